@@ -1,0 +1,1 @@
+"""A Slack assistant for AWS Lambda. `docs/architecture.md` explains the shape."""

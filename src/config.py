@@ -1,0 +1,260 @@
+"""Every setting, declared once. A field's name in capitals is its environment variable."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct, structs
+
+Provider = Literal["openai", "bedrock", "xai", "gemini", "compatible"]
+ImageProvider = Literal["openai", "bedrock", "xai", "gemini", "novelai", "none"]
+Language = Literal["ko", "en", "auto"]
+PROVIDERS: tuple[Provider, ...] = get_args(Provider)
+
+# Empty for `compatible`: that server is asked what it serves.
+DEFAULT_MODELS: dict[Provider, str] = {
+    "openai": "gpt-6-luna",
+    "bedrock": "global.anthropic.claude-haiku-5-5",
+    "xai": "grok-4.3",
+    "gemini": "gemini-3.5-flash-lite",
+    "compatible": "",
+}
+# The setting without which a service cannot be called. Bedrock uses the AWS role instead.
+REQUIRED_SETTING = {
+    "openai": "openai_api_key",
+    "xai": "xai_api_key",
+    "gemini": "gemini_api_key",
+    "compatible": "compatible_base_url",
+    "novelai": "novelai_api_key",
+}
+
+
+class ConfigError(Exception):
+    """A setting is wrong. The message names it and says what it accepts."""
+
+
+class ModelChoice(Struct, frozen=True):
+    provider: Provider
+    model: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+    @classmethod
+    def parse(cls, text: str, default: Provider) -> "ModelChoice":
+        """Read `provider:model`, or a bare id, which may hold colons of its own."""
+        prefix, _, model = text.partition(":")
+        for provider in PROVIDERS:
+            if prefix.strip().lower() == provider:
+                return cls(provider, model.strip() or DEFAULT_MODELS[provider])
+        return cls(default, text)
+
+
+class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
+    url: Annotated[str, Meta(pattern="^https?://")]
+    type: Literal["http", "streamable-http", "streamableHttp"] = "http"
+    headers: dict[str, str] = {}
+    tools: tuple[str, ...] | None = None  # which to offer; all by default
+    no_approval: tuple[str, ...] = ()
+    channels: tuple[str, ...] | None = None  # ids, or `dm`; everywhere by default
+
+
+def about(description: str, *, secret: bool = False, accepts: str = "", **limits: Any) -> Meta:
+    return Meta(description=description, extra={"secret": secret, "accepts": accepts}, **limits)
+
+
+def url(description: str) -> Meta:
+    return about(description, accepts="an http:// or https:// address", pattern=r"^(https?://.+)?$")
+
+
+def ids(description: str, pattern: str, example: str) -> Meta:
+    accepts = f"Slack ids with commas between them, such as {example}"
+    return Meta(description=description, extra={"accepts": accepts, "ids": pattern})
+
+
+Names = tuple[str, ...]
+_USERS = r"[UW][A-Z0-9]+"
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    # Slack
+    slack_bot_token: Annotated[str, about("The bot token, `xoxb-...`", secret=True)] = ""
+    slack_signing_secret: Annotated[str, about("Verifies Slack's requests", secret=True)] = ""
+    slack_app_token: Annotated[str, about("Socket Mode only, `xapp-...`", secret=True)] = ""
+    slack_agent_view: Annotated[
+        bool, about("Slack's own agent status and Stop button; guests cannot use such an app")
+    ] = False
+    slack_native_streaming: Annotated[
+        bool, about("Slack's stream methods instead of edits; some workspaces show two replies")
+    ] = False
+    max_len_slack: Annotated[int, about("Characters per message", ge=500)] = 3000
+    bot_cursor: Annotated[str, about("Ends a reply while it is written", max_length=50)] = (
+        ":robot_face:"
+    )
+    reaction_prompts: Annotated[
+        dict[str, str],
+        about(
+            "Emoji names, each with an instruction to run on the message that gets it",
+            accepts='JSON such as {"flag-kr": "Translate this into Korean"}',
+        ),
+    ] = {}
+
+    # Models
+    llm_provider: Annotated[
+        Provider, about("Unset and without an OpenAI key: the provider whose key is set")
+    ] = "openai"
+    llm_model: Annotated[str, about("Any id of that provider; unset, a current small one")] = ""
+    llm_fallback: Annotated[
+        str,
+        about(
+            "`provider:model`, tried when the first model fails",
+            accepts=f"provider:model, where the provider is one of {', '.join(PROVIDERS)}",
+            pattern=rf"(?i)^(({'|'.join(PROVIDERS)})\s*(:.*)?)?$",
+        ),
+    ] = ""
+    allowed_models: Annotated[
+        Names, about("More `provider:model` choices for `/ai set model`")
+    ] = ()
+    reasoning_effort: Annotated[
+        Literal["auto", "none", "low", "medium", "high"],
+        about("How long models think; `auto` is a quick level that the model accepts"),
+    ] = "auto"
+    default_temperature: Annotated[
+        Annotated[float, Meta(ge=0, le=2)] | None, about("Sent only if set")
+    ] = None
+    default_top_p: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, about("Sent only if set")
+    ] = None
+    max_output_tokens: Annotated[int, about("Per hop, reasoning included", ge=256)] = 4096
+    image_provider: Annotated[ImageProvider, about("Who draws")] = "openai"
+    image_model: Annotated[str, about("Any id of that service; unset, a current one")] = ""
+    openai_api_key: Annotated[str, about("For OpenAI", secret=True)] = ""
+    openai_base_url: Annotated[str, url("A gateway in front of OpenAI")] = (
+        "https://api.openai.com/v1"
+    )
+    xai_api_key: Annotated[str, about("For xAI", secret=True)] = ""
+    gemini_api_key: Annotated[str, about("For Gemini", secret=True)] = ""
+    novelai_api_key: Annotated[str, about("For NovelAI's pictures", secret=True)] = ""
+    novelai_base_url: Annotated[str, url("A gateway in front of NovelAI")] = (
+        "https://image.novelai.net"
+    )
+    compatible_base_url: Annotated[str, url("Any Chat Completions server, up to `/v1`")] = ""
+    compatible_api_key: Annotated[str, about("If that server needs one", secret=True)] = ""
+    bedrock_region: Annotated[str, about("For text and knowledge bases; unset, `AWS_REGION`")] = ""
+    bedrock_image_region: Annotated[str, about("Where Stability's models run")] = "us-west-2"
+
+    # The assistant
+    system_message: Annotated[str, about("Replaces the persona, not the product's rules")] = ""
+    system_message_file: Annotated[str, about("A text file that holds a long persona")] = ""
+    response_language: Annotated[
+        Language, about("`auto` answers in the question's language, notices in the Slack locale")
+    ] = "ko"
+    default_timezone: Annotated[str, about("Where Slack gives none for a person")] = "Asia/Seoul"
+    agent_max_steps: Annotated[
+        int, about("Hops that may call tools; one more then has to answer", ge=1)
+    ] = 8
+    max_history_chars: Annotated[int, about("Size of a remembered conversation", ge=1000)] = 40000
+    history_ttl_seconds: Annotated[int, about("How long an idle thread is stored", ge=1)] = 3600
+    dm_history_ttl_seconds: Annotated[
+        int, about("The same for an idle run of top-level direct messages", ge=1)
+    ] = 86400
+
+    # Tools
+    disabled_tools: Annotated[Names, about("Tools that are never offered")] = ()
+    tavily_api_key: Annotated[str, about("Search by Tavily, not DuckDuckGo", secret=True)] = ""
+    knowledge_base_id: Annotated[str, about("A Bedrock knowledge base to search")] = ""
+    mcp_servers: Annotated[
+        dict[str, McpServer],
+        about(
+            "Remote MCP servers",
+            secret=True,
+            accepts='JSON such as {"wiki": {"url": "https://wiki.example.com/mcp"}}',
+        ),
+    ] = {}
+    max_doc_chars: Annotated[int, about("Characters per read of a document", ge=1000)] = 20000
+    max_doc_pages: Annotated[int, about("Pages per read of a document", ge=1)] = 50
+    max_doc_bytes: Annotated[int, about("The largest file that is read", ge=65536)] = 26214400
+
+    # Access and limits
+    allowed_channel_ids: Annotated[
+        Names,
+        ids("Unset, all; once set, direct messages need `dm`", r"[CGD][A-Z0-9]+", "C0123ABC,dm"),
+    ] = ()
+    allowed_channel_message: Annotated[str, about("The reply elsewhere; unset, silence")] = ""
+    allowed_user_ids: Annotated[
+        Names, ids("Unset, the workspace; other organisations only if listed", _USERS, "U0123ABC")
+    ] = ()
+    allowed_bot_ids: Annotated[
+        Names, ids("Workflows and bots that may ask", r"[BUWA][A-Z0-9]+", "B0123ABC")
+    ] = ()
+    admin_user_ids: Annotated[Names, ids("Unset, the workspace's admins", _USERS, "U0123ABC")] = ()
+    max_throttle_count: Annotated[int, about("One person's requests running at once", ge=1)] = 100
+    daily_token_limit: Annotated[int, about("Per person; 0 lifts it", ge=0)] = 2_000_000
+    daily_image_limit: Annotated[int, about("Per person; 0 lifts it", ge=0)] = 50
+
+    # Where it runs
+    dynamodb_table_name: Annotated[
+        str, about("Unset: `lambda-slack-bot-dev` on Lambda, elsewhere SQLite in the data folder")
+    ] = ""
+    aws_region: Annotated[str, about("Set by Lambda itself")] = "us-east-1"
+    secrets_path: Annotated[str, about("An SSM path that holds the secrets; set by the deploy")] = (
+        ""
+    )
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], about("`DEBUG` may log message text")
+    ] = "INFO"
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # it holds secrets
+
+    @property
+    def model(self) -> ModelChoice:
+        return ModelChoice(self.llm_provider, self.llm_model or DEFAULT_MODELS[self.llm_provider])
+
+    @property
+    def fallback(self) -> ModelChoice | None:
+        return (
+            ModelChoice.parse(self.llm_fallback, self.llm_provider) if self.llm_fallback else None
+        )
+
+    @property
+    def model_choices(self) -> list[ModelChoice]:
+        """What people may pick from."""
+        listed = [ModelChoice.parse(name, self.llm_provider) for name in self.allowed_models]
+        return list(dict.fromkeys(filter(None, [self.model, self.fallback, *listed])))
+
+    def can_call(self, service: str) -> bool:
+        return service == "bedrock" or bool(getattr(self, REQUIRED_SETTING.get(service, ""), ""))
+
+    def require(self, *names: str) -> None:
+        if missing := [name.upper() for name in names if not getattr(self, name)]:
+            raise ConfigError(f"Set {' and '.join(missing)}, in the environment or in .env.local.")
+
+    def require_models(self) -> None:
+        providers = {choice.provider for choice in self.model_choices}
+        self.require(*sorted(REQUIRED_SETTING[name] for name in providers - {"bedrock"}))
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values that must never be shown."""
+        found = [value for name in SECRETS if isinstance(value := getattr(self, name), str)]
+        for server in self.mcp_servers.values():
+            found += [server.url, *(word for v in server.headers.values() for word in v.split())]
+        return found
+
+
+class Declaration(Struct, frozen=True):
+    """One setting, for whatever reads, documents or deploys them all."""
+
+    name: str
+    type: Any
+    default: object
+    description: str
+    extra: dict[str, Any]
+
+
+DECLARATIONS = tuple(
+    Declaration(field.name, field.type, getattr(defaults, field.name), meta.description, meta.extra)
+    for defaults in [Settings()]
+    for field in structs.fields(Settings)
+    for meta in field.type.__metadata__[-1:]
+)
+SECRETS = tuple(each.name for each in DECLARATIONS if each.extra.get("secret"))

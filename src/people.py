@@ -1,0 +1,33 @@
+"""Who asks, and where."""
+
+from msgspec import Struct
+
+
+class Person(Struct, frozen=True):
+    id: str
+    name: str
+    timezone: str  # a valid IANA name
+    locale: str = ""
+
+
+class Place(Struct, frozen=True):
+    """Where a question is answered. The terminal counts as a direct message."""
+
+    channel: str
+    user: str
+    direct: bool  # a person's own conversation with the bot, not a group message
+    thread: str | None = None  # none for the run of top-level direct messages
+
+    @property
+    def scope(self) -> str:
+        """Whose settings and memos apply: the person's in a direct message, else the channel's."""
+        return self.user if self.direct else self.channel
+
+    @property
+    def conversation(self) -> str:
+        return f"{self.channel}:{self.thread}" if self.thread else f"dm:{self.user}"
+
+    @property
+    def owner(self) -> str | None:
+        """The person whose `/ai forget` erases what is stored about this place."""
+        return self.user if self.direct else None

@@ -1,0 +1,16 @@
+"""What the bot remembers: typed records over a narrow table, in DynamoDB or SQLite."""
+
+from src.config import Settings
+from src.store.table import Table
+
+
+def open_table(settings: Settings) -> Table:
+    if settings.dynamodb_table_name:
+        from src.store.dynamodb import DynamoTable
+
+        return DynamoTable(settings.dynamodb_table_name, settings.aws_region)
+    from platformdirs import user_data_path
+
+    from src.store.sqlite import SqliteTable
+
+    return SqliteTable(user_data_path("lambda-slack-bot") / "bot.sqlite3")

@@ -1,0 +1,86 @@
+"""Typed records of one kind, changed by compare-and-swap."""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+import msgspec
+
+from src.store.table import FOREVER, Item, Table, TableError
+
+T = TypeVar("T")
+_ATTEMPTS = 25
+
+
+class Records(Generic[T]):
+    def __init__(
+        self,
+        table: Table,
+        kind: str,
+        type: type[T],
+        due_at: Callable[[T], int | None] = lambda _: None,
+    ) -> None:
+        self._table, self._prefix, self._type, self._due_at = table, f"{kind}#", type, due_at
+
+    def get(self, key: str) -> T | None:
+        item = self._table.read(self._prefix + key)
+        return self._decode(item) if item else None
+
+    def create(self, key: str, value: T, *, ttl: int | None, user: str | None = None) -> bool:
+        """Store `value` unless the key is taken. Without a `ttl` it lasts until deleted."""
+        return self._write(key, value, None, ttl, user)
+
+    def update(
+        self,
+        key: str,
+        change: Callable[[T | None], T | None],
+        *,
+        ttl: int | None,
+        user: str | None = None,
+    ) -> T | None:
+        """Store and return `change(stored)`. None deletes; the same object writes nothing.
+
+        After a conflict `change` runs again, so it must have no other effect. It may raise.
+        """
+        for attempt in range(_ATTEMPTS):
+            item = self._table.read(self._prefix + key)
+            old, revision = (self._decode(item), item.revision) if item else (None, None)
+            new = change(old)
+            if new is old or (
+                self._table.delete(self._prefix + key, revision)
+                if new is None
+                else self._write(key, new, revision, ttl, user)
+            ):
+                return new
+            time.sleep(random.uniform(0, 0.01 * attempt))
+        raise TableError("too many writers")
+
+    def delete(self, key: str) -> None:
+        self._table.delete(self._prefix + key)
+
+    def listed_under(self, user: str, limit: int | None = None) -> list[T]:
+        return self._mine(self._table.listed_under(user, limit))
+
+    def due(self, now: int) -> list[T]:
+        return self._mine(self._table.due(now))
+
+    def _mine(self, items: Iterable[Item]) -> list[T]:
+        return [self._decode(item) for item in items if item.id.startswith(self._prefix)]
+
+    def _decode(self, item: Item) -> T:
+        return msgspec.json.decode(item.data, type=self._type)
+
+    def _write(
+        self, key: str, value: T, replaces: str | None, ttl: int | None, user: str | None
+    ) -> bool:
+        item = Item(
+            id=self._prefix + key,
+            expire_at=int(time.time()) + ttl if ttl else FOREVER,
+            data=msgspec.json.encode(value).decode(),
+            revision=os.urandom(8).hex(),
+            user=user,
+            due_at=self._due_at(value),
+        )
+        return self._table.write(item, replaces)

@@ -1,0 +1,20 @@
+"""The date and the time."""
+
+from datetime import datetime
+from typing import Annotated
+
+from src.environment import find_timezone
+from src.tools.context import ToolContext
+from src.tools.registry import ToolError, tool
+
+
+@tool()
+def get_current_time(
+    context: ToolContext,
+    timezone: Annotated[str, "An IANA name such as Europe/London. Default: the asker's"] = "",
+) -> str:
+    """The current date, time and weekday."""
+    zone = find_timezone(timezone or context.asker.timezone)
+    if zone is None:
+        raise ToolError(f"Unknown time zone {timezone!r}. Use an IANA name such as Asia/Seoul.")
+    return f"{datetime.now(zone):%Y-%m-%d %H:%M:%S, %A}, {zone.key} (UTC{datetime.now(zone):%z})"

@@ -1,0 +1,64 @@
+"""What a tool is given. Slack and the terminal each fill it in their own way."""
+
+import threading
+from collections import Counter
+from datetime import datetime
+from typing import Protocol
+
+from msgspec import Struct, field
+
+from src.config import Settings
+from src.deadline import Deadline
+from src.files import Files
+from src.links import KnownLinks
+from src.people import Person, Place
+from src.store.preferences import Preferences
+from src.store.spending import Spending
+from src.store.table import Table
+
+
+class Workspace(Protocol):
+    """Slack, as far as this conversation's audience may see it. Raises `ToolError`."""
+
+    def thread(self, limit: int, before: str | None) -> str: ...
+
+    def history(
+        self, channel: str | None, limit: int, since: datetime | None, until: datetime | None
+    ) -> str: ...
+
+    def channels(self, query: str) -> str: ...
+
+    def member(self, user: str) -> str: ...
+
+
+class Counts:
+    """How often things have happened in this turn, across tools that run at the same time."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def add(self, name: str) -> int:
+        with self._lock:
+            self._counts[name] += 1
+            return self._counts[name]
+
+    def __getitem__(self, name: str) -> int:
+        return self._counts[name]
+
+
+class ToolContext(Struct, frozen=True, kw_only=True):
+    settings: Settings
+    preferences: Preferences
+    asker: Person
+    place: Place
+    language: str  # of notices: `ko` or `en`
+    turn: str  # the same on a retry: derive ids from it, and the retry repeats no effect
+    deadline: Deadline  # of this one call
+    table: Table
+    spending: Spending
+    files: Files
+    workspace: Workspace | None = None  # none in the terminal
+    unattended: bool = False  # a scheduled run
+    links: KnownLinks = field(default_factory=KnownLinks)
+    counts: Counts = field(default_factory=Counts)

@@ -1,0 +1,107 @@
+"""Turns a typed function with a docstring into a tool."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+import msgspec
+from msgspec import Struct
+
+from src.messages import Image, ToolSpec
+from src.tools.context import ToolContext
+
+
+class ToolError(Exception):
+    """A failure that the model is told about in these very words."""
+
+
+class Output(Struct, frozen=True):
+    """A result with pictures, which the model sees for itself."""
+
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+def _always(_: ToolContext) -> bool:
+    return True
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    spec: ToolSpec
+    run: Callable[[ToolContext, dict[str, Any]], str | Output]
+    timeout: float = 20
+    max_chars: Callable[[ToolContext], int] = lambda _: 20_000
+    offered: Callable[[ToolContext], bool] = _always
+    # Appended to the description, for what depends on the settings.
+    hint: Callable[[ToolContext], str] = lambda _: ""
+    # What to show a person who has to approve this call; none if it needs no approval.
+    preview: Callable[[ToolContext, dict[str, Any]], str | None] = lambda *_: None
+
+
+def tool(
+    *, preview: Callable[..., str | None] | None = None, **options: Any
+) -> Callable[[Callable[..., str | Output]], Tool]:
+    """The function takes a `ToolContext` and then the model's arguments; so does `preview`.
+
+    Its docstring is the description, and `Annotated[int, "How many"]` describes an argument.
+    `options` are fields of `Tool`.
+    """
+
+    def declare(function: Callable[..., str | Output]) -> Tool:
+        shape = _arguments(function)
+
+        def checked(target: Callable[..., Any]) -> Callable[[ToolContext, dict[str, Any]], Any]:
+            def call(context: ToolContext, arguments: dict[str, Any]) -> Any:
+                # Models write null for an argument that they mean to leave out.
+                given = {name: value for name, value in arguments.items() if value is not None}
+                try:
+                    valid = msgspec.convert(given, shape, strict=False)
+                except msgspec.ValidationError as error:
+                    raise ToolError(f"Bad arguments: {error}") from None
+                return target(context, **msgspec.structs.asdict(valid))
+
+            return call
+
+        spec = ToolSpec(function.__name__, inspect.getdoc(function) or "", _schema(shape))
+        gate: dict[str, Any] = {"preview": checked(preview)} if preview else {}
+        return Tool(spec=spec, run=checked(function), **gate, **options)
+
+    return declare
+
+
+def _arguments(function: Callable[..., object]) -> type[Struct]:
+    hints = get_type_hints(function, include_extras=True)
+    fields: list[Any] = []
+    for parameter in list(inspect.signature(function).parameters.values())[1:]:
+        hint = hints[parameter.name]
+        if get_origin(hint) is Annotated:
+            base, *notes = get_args(hint)
+            metas = [msgspec.Meta(description=n) if isinstance(n, str) else n for n in notes]
+            hint = Annotated[base, *metas]
+        default = msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default
+        fields.append((parameter.name, hint, default))
+    return msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+
+
+def _schema(shape: type[Struct]) -> dict[str, Any]:
+    """Plain JSON Schema: `$ref` and nullable unions trip small models and some servers."""
+    (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = dict(node)
+        choices = [choice for choice in node.get("anyOf", ()) if choice != {"type": "null"}]
+        if len(choices) == 1:
+            del node["anyOf"]
+            node = choices[0] | node
+        if "$ref" in node:
+            node = definitions[node.pop("$ref")] | node
+        if "enum" in node and all(isinstance(value, str) for value in node["enum"]):
+            node["type"] = "string"
+        if isinstance(node.get("items"), dict):
+            node["items"] = plain(node["items"])
+        if "properties" in node:
+            node["properties"] = {name: plain(each) for name, each in node["properties"].items()}
+        empty = {"default"} if node.get("default") in (None, "", (), []) else set()
+        return {key: value for key, value in node.items() if key not in {"title", *empty}}
+
+    return plain(root)

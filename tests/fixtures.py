@@ -1,0 +1,51 @@
+"""Fixtures that more than one folder of tests uses."""
+
+import json
+
+import pytest
+
+from src.cli.files import LocalFiles
+from src.deadline import Deadline
+from src.environment import parse_settings
+from src.messages import ToolCall
+from src.people import Person, Place
+from src.store.preferences import Preferences
+from src.store.spending import Spending
+from src.store.sqlite import SqliteTable
+from src.tools import built_in
+from src.tools.context import ToolContext
+from src.tools.toolbox import Toolbox
+
+
+@pytest.fixture
+def table(tmp_path):
+    return SqliteTable(tmp_path / "table.sqlite3")
+
+
+@pytest.fixture
+def tool_context(table):
+    """`tool_context(MAX_DOC_PAGES="2", files=...)`: capitals are settings, the rest fields."""
+
+    def make(**given):
+        settings = parse_settings({name: v for name, v in given.items() if name.isupper()})
+        fields = {
+            "settings": settings,
+            "preferences": Preferences(),
+            "asker": Person("U01", "Asker", "Asia/Seoul"),
+            "place": Place("D01", "U01", direct=True),
+            "language": "en",
+            "turn": "D01:1.000001",
+            "deadline": Deadline(60),
+            "table": table,
+            "spending": Spending(table, settings, "U01"),
+            "files": LocalFiles(),
+        }
+        return ToolContext(**fields | {name: v for name, v in given.items() if name.islower()})
+
+    return make
+
+
+def call_tool(context, tool, /, **arguments):
+    """The `ToolResult` of one call, made as the agent makes it."""
+    message, _ = Toolbox(built_in(), context).run([ToolCall("c1", tool, json.dumps(arguments))])
+    return message.results[0]
