@@ -1,0 +1,36 @@
+"""Finds the files that the model names."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from src.files import Attachment, FileError
+
+_MAX_NAMED = 30
+
+
+def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]:
+    """The files with these ids or names, each once. Of two with one name, the newer."""
+    by_name = {_plain(file.name): file for file in listed}
+    by_id = {_plain(file.id): file for file in listed}
+    picked: dict[str, Attachment] = {}
+    for name in names:
+        file = by_id.get(_plain(name)) or by_name.get(_plain(name))
+        if file is None:
+            held = label(listed[-_MAX_NAMED:]) or "none"
+            raise FileError(f"This conversation has no file {name!r}. Its files: {held}.")
+        picked[file.id] = file
+    return list(picked.values())
+
+
+def label(files: Sequence[Attachment]) -> str:
+    """Names that `pick` takes, with the id where a name alone would be ambiguous."""
+    names = [_plain(file.name) for file in files]
+    return ", ".join(
+        file.name if names.count(name) == 1 else f"{file.name} (id {file.id})"
+        for file, name in zip(files, names, strict=True)
+    )
+
+
+def _plain(name: str) -> str:
+    # macOS stores Hangul decomposed, and models write it composed.
+    return unicodedata.normalize("NFC", name).strip().casefold()

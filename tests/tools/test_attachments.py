@@ -1,0 +1,24 @@
+import unicodedata
+
+import pytest
+
+from src.files import Attachment, FileError
+from src.tools.attachments import pick
+
+OLD, NEW = Attachment("F1", "image.png"), Attachment("F2", "image.png")
+FROM_A_MAC = Attachment("F3", unicodedata.normalize("NFD", "회의록.PDF"))
+LISTED = [OLD, NEW, FROM_A_MAC]
+
+
+def test_case_and_decomposed_hangul_do_not_matter():
+    assert pick(LISTED, [" 회의록.pdf"]) == [FROM_A_MAC]
+
+
+def test_a_shared_name_means_the_newer_file_and_an_id_reaches_the_older():
+    assert pick(LISTED, ["image.png", "f1", "F2"]) == [NEW, OLD]
+
+
+@pytest.mark.parametrize("name", ["other.png", "/etc/hostname", "https://example.com/image.png"])
+def test_anything_else_is_refused_with_what_there_is(name):
+    with pytest.raises(FileError, match=r"image.png \(id F1\), image.png \(id F2\)"):
+        pick(LISTED, [name])
