@@ -1,0 +1,290 @@
+"""The workspace's state, and what every call passes: faults, token, scope, rate and arguments."""
+
+import collections
+import contextlib
+import json
+import math
+import mimetypes
+import threading
+import time
+from urllib.parse import parse_qsl
+
+from tests.stack.slack import workspace
+from tests.stack.slack.limits import Refusal, require
+from tests.stack.slack.message import Message
+from tests.stack.slack.workspace import BOT, DOMAIN, TEAM
+
+SCOPES = {
+    *("app_mentions:read", "assistant:write", "chat:write", "commands", "im:write", "users:read"),
+    *("files:read", "files:write", "reactions:read", "reactions:write"),
+    *(f"{a}:{b}" for a in ("channels", "groups", "im", "mpim") for b in ("read", "history")),
+}
+Method = collections.namedtuple("Method", "run scope required per_minute")
+METHODS = {}
+PAGES = {}  # (host, first part of the path) -> (its name in `calls`, function)
+_JSON = {"blocks", "attachments", "metadata", "chunks", "files", "prompts", "loading_messages"}
+
+
+def method(name, scope, required="", per_minute=100):
+    """Declare a Web API method: a function of the workspace and the call's arguments."""
+
+    def declare(run):
+        METHODS[name] = Method(run, scope, required.split(), per_minute)
+        return run
+
+    return declare
+
+
+def page(name, host, folder):
+    """Declare another address: a function of the workspace, the request and its arguments."""
+    return lambda run: PAGES.setdefault((host, folder), (name, run))[1]
+
+
+class Slack:
+    """slack.com and its other hosts, for the bot of one workspace (see `workspace`).
+
+    Arrange with `add`, `add_file`, `delete`, `fail`, and by changing:
+      users, channels   id -> the API's shape; a channel also has `members`
+      scopes            the token's; all by default
+      limits            method -> calls a minute; `limits.clear()` lifts them all
+      page_size         the most that one page holds, whatever `limit` asks for
+      is_agent          whether the app is declared an agent
+      latency           seconds per call, half each way
+      trouble           `lambda method, arguments: how or None`, asked at each call; see `fail`
+
+    Look at `thread`, and at:
+      messages          every `Message`, oldest first, the deleted too
+      private           ephemeral messages and posts to a `response_url`
+      statuses, titles  thread ts -> what shows now
+      prompts           channel -> suggested prompts
+      uploads           (name, data, alt text) of each completed upload
+      calls, refused    (method, arguments) of each call; (method, code) of each real refusal
+      scopes_used       the scopes that calls have needed
+
+    Outside the Web API, calls are named "download", "upload" and "response_url".
+    """
+
+    TOKEN, SECRET = "xoxb-0000-0000-loopback", "loopback-signing-secret"
+
+    def __init__(self, internet):
+        self.users, self.channels = workspace.users(), workspace.channels()
+        self.scopes, self.scopes_used = set(SCOPES), set()
+        self.limits = {name: each.per_minute for name, each in METHODS.items()}
+        self.page_size, self.is_agent, self.latency = 100, False, 0.0
+        self.trouble = lambda method, arguments: None
+        self.messages, self.private, self.uploads, self.calls, self.refused = [], [], [], [], []
+        self.statuses, self.titles, self.prompts = {}, {}, {}
+        self.files, self.contents, self.redirects, self.unfinished_uploads = {}, {}, {}, {}
+        self.sessions, self.response_urls = set(), {}
+        self.lock = threading.RLock()
+        self._by_ts, self._replies = {}, collections.defaultdict(list)
+        self._faults = collections.defaultdict(collections.deque)
+        self._recent = collections.defaultdict(collections.deque)
+        self._clock = 0
+        for host in ("slack.com", "www.slack.com", "files.slack.com", "hooks.slack.com"):
+            internet.hosts[host] = self._serve
+        internet.hosts[DOMAIN] = lambda exchange: exchange.respond(
+            "<!DOCTYPE html><html><head><title>Slack</title></head><body>Sign in</body></html>",
+            headers={"Content-Type": "text/html; charset=utf-8"},
+        )
+
+    def add(self, channel, user, text, thread=None, **extra):
+        """Put a message there. `thread` is a message or a ts; `extra` any field of the API's."""
+        own = {name: extra.pop(name) for name in ("blocks", "metadata", "files") if name in extra}
+        with self.lock:
+            thread_ts = getattr(thread, "ts", thread)
+            if parent := self._by_ts.get((channel, thread_ts)):
+                thread_ts = parent.thread_ts or parent.ts
+            ts = extra.pop("ts", None) or self.next_ts()
+            message = Message(channel, ts, user, text, thread_ts, extra=extra, **own)
+            self.messages.append(message)
+            self._by_ts[channel, ts] = message
+            if thread_ts:
+                self._replies[channel, thread_ts].append(message)
+            return message
+
+    def add_file(self, name, data, mimetype=None, *, redirect=None, **extra):
+        """A file object, for a message's `files`.
+
+        Its download first redirects if `redirect` is set: True within Slack, or to that URL.
+        """
+        with self.lock:
+            id = f"F{len(self.files) + 1:04}"
+            data = data.encode() if isinstance(data, str) else data
+            folder = f"https://files.slack.com/files-pri/{TEAM}-{id}"
+            suffix = name.rpartition(".")[2].lower()
+            slug = "".join(c if c.isascii() and (c.isalnum() or c == ".") else "_" for c in name)
+            self.contents[id], self.redirects[id] = data, redirect
+            self.files[id] = {
+                "id": id,
+                "created": int(time.time()),
+                "name": name,
+                "title": name,
+                "mimetype": mimetype or mimetypes.guess_type(name)[0] or "application/octet-stream",
+                "filetype": suffix,
+                "user": "U01",
+                "size": len(data),
+                "mode": "hosted",
+                "is_external": False,
+                "file_access": "visible",
+                "url_private": f"{folder}/{slug}",
+                "url_private_download": f"{folder}/download/{slug}",
+                "permalink": f"https://{DOMAIN}/files/U01/{id}/{slug}",
+                **extra,
+            }
+            return self.files[id]
+
+    def delete(self, message):
+        message.deleted = True
+
+    def find(self, channel, ts):
+        return self._by_ts.get((channel, ts))
+
+    def thread(self, message):
+        """The undeleted messages of the thread that `message` starts or is in."""
+        key = message.channel, message.thread_ts or message.ts
+        with self.lock:
+            found = [self._by_ts.get(key), *self._replies.get(key, [])]
+        return [each for each in found if each and not each.deleted]
+
+    def add_private(self, channel, user, text, blocks=(), thread_ts=None):
+        with self.lock:
+            ts = self.next_ts()
+            message = Message(channel, ts, user, text, thread_ts, list(blocks), private=True)
+            self.private.append(message)
+            return message
+
+    def response_url(self, channel, user, source=None):
+        """A fresh address for answering a command, or a click on the message `source`."""
+        with self.lock:
+            key = str(len(self.response_urls) + 1)
+            self.response_urls[key] = {
+                "channel": channel,
+                "user": user,
+                "source": source,
+                "uses": 0,
+            }
+        return f"https://hooks.slack.com/{'actions' if source else 'commands'}/{TEAM}/{key}"
+
+    def expire_streams(self):
+        """Close every open stream, as Slack does some five minutes after its start."""
+        for message in self.messages:
+            message.streaming = False
+
+    def fail(self, method, how, times=1, after=0, retry_after=1):
+        """Let `after` calls of `method` through, then spoil `times` calls (`math.inf`: all).
+
+        `how` is an error code, an HTTP status, "hang" (no answer until the client gives up),
+        "cut" (the connection drops first) or "lost" (it drops after the call took effect).
+        """
+        with self.lock:
+            self._faults[method] += [[None, after, 0], [how, times, retry_after]]
+
+    def next_ts(self):
+        with self.lock:
+            self._clock = max(self._clock + 1, time.time_ns() // 1000)
+            return f"{self._clock // 10**6}.{self._clock % 10**6:06}"
+
+    def need(self, scope):
+        self.scopes_used.add(scope)
+        if scope not in self.scopes:
+            raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+
+    def conversation(self, id, scope=None, joined=False):
+        """A conversation that the bot can see. `scope` is "read" or "history"."""
+        channel = self.channels.get(id)
+        require(channel, "channel_not_found")
+        kind, member = workspace.kind(channel), BOT in channel["members"]
+        require(member or kind == "channels", "channel_not_found")
+        if scope:
+            self.need(f"{kind}:{scope}")
+        require(member or not joined, "not_in_channel")
+        return channel
+
+    def _serve(self, exchange):
+        folder, _, name = exchange.route[1:].partition("/")
+        arguments, run = dict(exchange.query), None
+        if (exchange.host, folder) in PAGES:
+            name, run = PAGES[exchange.host, folder]
+            arguments["path"] = exchange.route
+        elif folder != "api" or exchange.host not in ("slack.com", "www.slack.com"):
+            return exchange.respond("Not found", 404)
+        if name != "upload":
+            arguments |= _arguments(exchange)
+        time.sleep(self.latency / 2)
+        how, retry_after = self._fault(name, arguments)
+        if how == "hang":
+            exchange.connection.settimeout(120)
+            with contextlib.suppress(OSError):
+                exchange.connection.recv(1)
+        if how in ("hang", "cut"):
+            return exchange.cut()
+        if how == 429:
+            answer = _rate_limited(retry_after)
+        elif isinstance(how, int):
+            answer = "<html>Server error</html>", how, {"Content-Type": "text/html"}
+        elif how not in (None, "lost"):
+            answer = {"ok": False, "error": how}, 400 if run else 200
+        else:
+            with self.lock:
+                answer = (
+                    run(self, exchange, arguments) if run else self._call(name, exchange, arguments)
+                )
+        time.sleep(self.latency / 2)
+        return exchange.cut() if how == "lost" else exchange.respond(*answer)
+
+    def _fault(self, name, arguments):
+        with self.lock:
+            self.calls.append((name, arguments))
+            planned = self._faults[name]
+            while planned and planned[0][1] <= 0:
+                planned.popleft()
+            if planned:
+                planned[0][1] -= 1
+                return planned[0][0], planned[0][2]
+        return self.trouble(name, arguments), 1
+
+    def _call(self, name, exchange, arguments):
+        token = exchange.headers.get("Authorization", "").removeprefix("Bearer ")
+        try:
+            require(name in METHODS, "unknown_method")
+            require(token, "not_authed")
+            require(token == self.TOKEN, "invalid_auth")
+            declared = METHODS[name]
+            if declared.scope:
+                self.need(declared.scope)
+            if wait := self._wait(name):
+                self.refused.append((name, "ratelimited"))
+                return _rate_limited(wait)
+            for each in declared.required:
+                require(each in arguments, "invalid_arguments", f"missing required field: {each}")
+            body = {"ok": True, **(declared.run(self, arguments) or {})}
+        except Refusal as refusal:
+            body = refusal.body
+            self.refused.append((name, body["error"]))
+        return json.dumps(body), 200, {"x-oauth-scopes": ",".join(sorted(self.scopes))}
+
+    def _wait(self, name):
+        recent, now = self._recent[name], time.monotonic()
+        while recent and recent[0] <= now - 60:
+            recent.popleft()
+        if len(recent) >= self.limits.get(name, math.inf):
+            return math.ceil(recent[0] + 60 - now) if recent else 60
+        recent.append(now)
+        return 0
+
+
+def _rate_limited(seconds):
+    return {"ok": False, "error": "ratelimited"}, 429, {"Retry-After": seconds}
+
+
+def _arguments(exchange):
+    if "json" in exchange.headers.get("Content-Type", ""):
+        found = exchange.json() if exchange.body else {}
+    else:
+        found = dict(parse_qsl(exchange.body.decode(), keep_blank_values=True))
+    return {
+        name: json.loads(value) if name in _JSON and isinstance(value, str) else value
+        for name, value in found.items()
+        if value is not None
+    }

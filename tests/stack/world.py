@@ -1,0 +1,309 @@
+"""The whole product between its stand-ins, entered as Slack and AWS enter it."""
+
+import base64
+import contextlib
+import hmac
+import json
+import os
+import time
+import uuid
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from urllib.parse import urlencode
+
+from tests.stack import aws
+from tests.stack.drawing import Drawing
+from tests.stack.models import Models
+from tests.stack.slack import APP, BOT, TEAM, Message, Slack
+from tests.stack.slack.chat import answer
+from tests.stack.slack.message import controls
+from tests.stack.tavily import Tavily
+
+
+@dataclass(eq=False)
+class Turn:
+    """A person's message, the event that tells of it, and what became of it."""
+
+    slack: Slack = field(repr=False)
+    message: Message
+    event: dict = field(repr=False)
+    status: int | None = None  # of the latest delivery
+    event_id: str = field(default_factory=lambda: _id("Ev"), repr=False)
+
+    @property
+    def replies(self):
+        """The bot's undeleted messages in the thread since this one, without its uploads."""
+        later = [each for each in self.slack.thread(self.message) if each.ts > self.message.ts]
+        return [each for each in later if each.user == BOT and not each.files]
+
+    @property
+    def shown(self):
+        return "\n".join(each.shown for each in self.replies)
+
+
+class World:
+    """`with World(internet, MAX_LEN_SLACK=500) as world: world.ask("Hello").shown`
+
+    Settings are environment variables; "" unsets one. The handler runs in threads of this process,
+    or with `processes` in a `fleet` of real ones (True, or a dict of `Fleet`'s options).
+    The stand-ins are `slack`, `table`, `ssm`, `functions`, `models`, `tavily` and `drawing`;
+    `aws_calls` lists each `(service, operation)` of the three from AWS.
+    """
+
+    def __init__(self, internet, processes=False, timeout=300, **settings):
+        self.internet, self.timeout, self.aws_calls, self.fleet = internet, timeout, [], None
+        self.slack = Slack(internet)
+        self.table = aws.DynamoDB(internet, self.aws_calls)
+        self.ssm = aws.Ssm(internet, self.aws_calls)
+        self.functions = aws.Lambda(internet, self.run, self.aws_calls)
+        self.models = Models(internet)
+        self.tavily, self.drawing = Tavily(internet), Drawing(internet)
+        self.environment = {
+            **internet.environment,
+            "AWS_LAMBDA_FUNCTION_NAME": aws.FUNCTION,
+            "AWS_REGION": aws.REGION,
+            "SLACK_BOT_TOKEN": Slack.TOKEN,
+            "SLACK_SIGNING_SECRET": Slack.SECRET,
+            "OPENAI_API_KEY": "sk-stand-in-key",
+            "TAVILY_API_KEY": Tavily.KEY,
+            "RESPONSE_LANGUAGE": "en",
+            **{
+                k: json.dumps(v) if isinstance(v, dict | bool) else str(v)
+                for k, v in settings.items()
+            },
+        }
+        self._processes, self._exits = processes, contextlib.ExitStack()
+
+    def __enter__(self):
+        if self._processes:
+            from tests.stack.fleet import Fleet
+
+            options = {} if self._processes is True else self._processes
+            variables = {name: value for name, value in self.environment.items() if value}
+            self.fleet = Fleet(variables, timeout=self.timeout, **options)
+        else:
+            import app
+
+            self._exits.callback(_set_variables, {k: os.environ.get(k) for k in self.environment})
+            self._exits.callback(app.start.cache_clear)
+            _set_variables(self.environment)
+            app.start.cache_clear()
+        return self
+
+    def __exit__(self, *_):
+        with self._exits:
+            self.functions.close()
+            if self.fleet:
+                self.fleet.close()
+            self.models.close()
+            self.functions.idle()
+
+    def run(self, event, request_id=None):
+        """One invocation, in the caller's thread. Raises `aws.FunctionError` if it fails."""
+        request_id = request_id or str(uuid.uuid4())
+        if self.fleet:
+            return self.fleet.run(event, request_id)
+        import app
+
+        end = time.monotonic() + self.timeout
+        context = SimpleNamespace(
+            aws_request_id=request_id,
+            function_name=aws.FUNCTION,
+            function_version="$LATEST",
+            invoked_function_arn=aws.FUNCTION_ARN,
+            memory_limit_in_mb="1024",
+            get_remaining_time_in_millis=lambda: max(int((end - time.monotonic()) * 1000), 0),
+        )
+        try:
+            return json.loads(json.dumps(app.lambda_handler(event, context)))
+        except Exception as error:
+            raise aws.FunctionError(type(error).__name__, str(error)) from error
+
+    def post(self, body, *, retry=0, secret=Slack.SECRET, age=0):
+        """Send a signed request through the HTTP API: a dict as JSON, a string as a form."""
+        is_form, sent_at = isinstance(body, str), str(int(time.time() - age))
+        text = body if is_form else json.dumps(body)
+        signature = hmac.new(secret.encode(), f"v0:{sent_at}:{text}".encode(), "sha256")
+        headers = {
+            "content-type": "application/x-www-form-urlencoded" if is_form else "application/json",
+            "user-agent": "Slackbot 1.0 (+https://api.slack.com/robots)",
+            "x-slack-request-timestamp": sent_at,
+            "x-slack-signature": f"v0={signature.hexdigest()}",
+        }
+        if retry:
+            headers |= {"x-slack-retry-num": str(retry), "x-slack-retry-reason": "http_timeout"}
+        route = {"routeKey": "POST /slack/events"}
+        http = {"method": "POST", "path": "/slack/events", "protocol": "HTTP/1.1"}
+        return self.run(
+            {
+                "version": "2.0",
+                **route,
+                "rawPath": http["path"],
+                "rawQueryString": "",
+                "headers": headers,
+                "requestContext": {
+                    "http": http,
+                    "requestId": _id(""),
+                    "stage": "$default",
+                    **route,
+                },
+                "body": base64.b64encode(text.encode()).decode() if is_form else text,
+                "isBase64Encoded": is_form,
+            }
+        )
+
+    def event(self, event, *, event_id=None, **delivery):
+        """Deliver an event in its envelope, without waiting. `delivery` is as for `post`."""
+        channel = event.get("channel") or event.get("item", {}).get("channel")
+        installation = {"enterprise_id": None, "team_id": TEAM, "is_enterprise_install": False}
+        envelope = {
+            "type": "event_callback",
+            "team_id": event.get("user_team", TEAM),
+            "context_team_id": TEAM,
+            "api_app_id": APP,
+            "event": event,
+            "event_id": event_id or _id("Ev"),
+            "event_time": int(time.time()),
+            "event_context": _id("4-"),
+            "authorizations": [{**installation, "user_id": BOT, "is_bot": True}],
+            "is_ext_shared_channel": self.slack.channels.get(channel, {}).get(
+                "is_ext_shared", False
+            ),
+        }
+        return self.post(envelope, **delivery)
+
+    def compose(self, text, *, channel=None, user="U01", thread=None, files=(), **extra):
+        """Write to the bot in Slack, which has yet to tell it. `extra` joins message and event.
+
+        `thread` is a turn or a message. The channel defaults to the thread's, or else to C01.
+        """
+        thread = getattr(thread, "message", thread)
+        channel = channel or getattr(thread, "channel", "C01")
+        direct = channel.startswith("D")
+        if (team := self._team(user)) != TEAM:
+            extra = {"team": team, "user_team": team, "source_team": team} | extra
+        text = text if direct else f"<@{BOT}> {text}".rstrip()
+        message = self.slack.add(channel, user, text, thread, files=list(files), **extra)
+        event = message.wire() | {"channel": channel, "event_ts": message.ts}
+        if direct:
+            event = {"channel_type": "im", **({"subtype": "file_share"} if files else {})} | event
+        else:
+            event["type"] = "app_mention"
+        return Turn(self.slack, message, event)
+
+    def send(self, turn, retry=0):
+        """Deliver the turn's event, without waiting for the answer."""
+        turn.status = self.event(turn.event, event_id=turn.event_id, retry=retry)["statusCode"]
+        return turn
+
+    def ask(self, text, **where):
+        """`compose`, `send` and `settle`."""
+        turn = self.send(self.compose(text, **where))
+        self.settle()
+        return turn
+
+    def settle(self, timeout=60):
+        self.functions.idle(timeout)
+
+    def command(self, text, user="U01", channel="D01"):
+        """Run `/ai text`, settle, and return the private messages that it brought."""
+        before = len(self.slack.private)
+        form = {
+            "command": "/ai",
+            "text": text,
+            "team_id": TEAM,
+            "api_app_id": APP,
+            "user_id": user,
+            "channel_id": channel,
+            "channel_name": self.slack.channels.get(channel, {}).get("name", "directmessage"),
+            "is_enterprise_install": "false",
+            "response_url": self.slack.response_url(channel, user),
+            "trigger_id": _id("1."),
+        }
+        response = self.post(urlencode(form))
+        assert response["statusCode"] == 200, response
+        if body := response.get("body"):
+            reply = json.loads(body) if body.startswith("{") else {"text": body}
+            if reply.get("text") or reply.get("blocks"):
+                answer(self.slack, channel, user, reply)
+        self.settle()
+        return self.slack.private[before:]
+
+    def click(self, message, action_id, user="U01", value=None, wait=True):
+        """Press a button, and return the HTTP response.
+
+        Of feedback buttons, `value` picks one by its value; by default the positive one.
+        """
+        control = button = message.buttons[action_id]
+        if control["type"] == "feedback_buttons":
+            negative = value == control["negative_button"]["value"]
+            button = control["negative_button" if negative else "positive_button"]
+        block = next(each for each in message.blocks if control in controls(each))
+        action = {
+            "type": control["type"],
+            "action_id": action_id,
+            "block_id": block.get("block_id", _id("")[:5]),
+            "text": button["text"],
+            "action_ts": self.slack.next_ts(),
+        }
+        if value := value or button.get("value"):
+            action["value"] = value
+        container = {"type": "message", "message_ts": message.ts, "channel_id": message.channel}
+        if message.thread_ts:
+            container["thread_ts"] = message.thread_ts
+        name = self.slack.channels.get(message.channel, {}).get("name", "directmessage")
+        payload = {
+            "type": "block_actions",
+            "api_app_id": APP,
+            "team": {"id": TEAM, "domain": "example"},
+            "enterprise": None,
+            "is_enterprise_install": False,
+            "user": {"id": user, "team_id": self._team(user)},
+            "channel": {"id": message.channel, "name": name},
+            "container": container | {"is_ephemeral": message.private},
+            "trigger_id": _id("1."),
+            "response_url": self.slack.response_url(message.channel, user, message),
+            "actions": [action],
+        }
+        if not message.private:  # Slack does not keep ephemeral messages
+            payload["message"] = message.wire(metadata=True)
+        response = self.post(urlencode({"payload": json.dumps(payload)}))
+        if wait:
+            self.settle()
+        return response
+
+    def react(self, message, emoji, user="U01"):
+        """Add a reaction, settle, and return the HTTP response."""
+        message = getattr(message, "message", message)
+        message.reactions.setdefault(emoji, []).append(user)
+        item = {"type": "message", "channel": message.channel, "ts": message.ts}
+        event = {"type": "reaction_added", "user": user, "reaction": emoji, "item": item}
+        response = self.event(event | {"item_user": message.user, "event_ts": self.slack.next_ts()})
+        self.settle()
+        return response
+
+    def tick(self):
+        self.functions.invoke({"tick": True})
+        self.settle()
+
+    def until(self, condition, timeout=20):
+        """Wait until `condition()` gives something true, and return that."""
+        end = time.monotonic() + timeout
+        while not (found := condition()):
+            assert time.monotonic() < end, "the condition never held"
+            time.sleep(0.005)
+        return found
+
+    def _team(self, user):
+        return self.slack.users.get(user, {}).get("team_id", TEAM)
+
+
+def _id(prefix):
+    return prefix + uuid.uuid4().hex[:12].upper()
+
+
+def _set_variables(variables):
+    for name, value in variables.items():
+        os.environ.pop(name, None)
+        if value:
+            os.environ[name] = value
