@@ -1,0 +1,56 @@
+"""xAI's Grok Imagine: OpenAI's routes, but ratios instead of sizes, and edits as JSON."""
+
+import base64
+from typing import Any
+
+from src.config import Settings
+from src.deadline import Deadline
+from src.images.openai import connect, refusals
+from src.images.order import DrawingError, Order
+
+NAME = "xAI"
+DEFAULT_MODEL = "grok-imagine-image-2.0"
+PROMPT_STYLE = (
+    "Write a few plain sentences, the subject first, then setting, style and mood. "
+    "For an edit, say only what changes."
+)
+EDITS = True
+_BASE_URL = "https://api.x.ai/v1"
+_RATIOS = ("1:1", "16:9", "9:16", "4:3", "3:4", "3:2", "2:3", "2:1", "1:2")
+
+
+def max_references(model: str) -> int:
+    return 3
+
+
+def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+    body: dict[str, Any] = {
+        "model": order.model,
+        "prompt": order.prose,
+        "response_format": "b64_json",
+    }
+    if order.shape:
+        body["aspect_ratio"] = order.shape.nearest(_RATIOS)
+    sources = [
+        {
+            "type": "image_url",
+            "url": f"data:{each.image.media_type};base64,"
+            + base64.b64encode(each.image.data).decode(),
+        }
+        for each in order.references
+    ]
+    if sources:
+        body |= {"image": sources[0]} if len(sources) == 1 else {"images": sources}
+    with refusals("XAI_API_KEY"):
+        reply: Any = connect(_BASE_URL, settings.xai_api_key, deadline).post(
+            "/images/edits" if sources else "/images/generations", body=body, cast_to=object
+        )
+    picture = reply["data"][0]
+    if picture.get("respect_moderation") is False:
+        raise DrawingError.filtered("moderation")
+    return base64.b64decode(picture["b64_json"])
+
+
+def check(settings: Settings, model: str, deadline: Deadline) -> None:
+    with refusals("XAI_API_KEY"):
+        connect(_BASE_URL, settings.xai_api_key, deadline).models.retrieve(model)
