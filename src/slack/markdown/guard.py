@@ -1,0 +1,139 @@
+"""Keeps addresses that the model made up from becoming links: a click would carry data out."""
+
+import re
+from collections.abc import Callable
+
+from src.slack.markdown import addresses
+from src.slack.markdown.inline import SPAN, longest_ticks, mend_emphasis
+from src.slack.markdown.layout import MAX_NESTING, margin, parser
+from src.slack.markdown.pings import INVISIBLE, disarm
+
+IsKnown = Callable[[str], bool]
+
+_CLEAN_END = re.compile(rf"[{addresses.PUNCTUATION})]*+(?:[ \t\n]|\Z)")
+_DEFINED = re.compile(r":[ ]*+<?([^\s<>]++)>?(?:[ ]++\"[^\"\n]*+\")?[ ]*+(?:\n|\Z)")
+_MAY_LINK = re.compile(r"\][(:]|<[^\s<>]*[:@]|:\\?/|\.[\\a-zA-Z0-9]|&#?\w+;|mailto", re.I)
+
+
+class Guard:
+    """For one page. Without `is_known`, every address may be a link."""
+
+    def __init__(self, page: str, is_known: IsKnown | None) -> None:
+        self._page = page
+        self._is_known = is_known
+
+    def rewrite(self, text: str) -> str:
+        """A paragraph, heading or cell, with each unknown address as code."""
+        rewritten = SPAN.sub(self._span, text)
+        # Stray marks are escaped only so that they cannot pair up with ours.
+        harmless = rewritten.replace("\\`", "`") == text.replace("\\`", "`")
+        return text if harmless else rewritten
+
+    def lets_through(self, page: str) -> bool:
+        """Whether the real parser finds an unknown link where `rewrite` saw none."""
+        if not self._is_known or not _MAY_LINK.search(page):
+            return False
+        for block in parser().parse(page):
+            if block.level >= MAX_NESTING - 1:
+                return True
+            linked = False
+            for token in block.children or ():
+                target = token.attrs.get("href", token.attrs.get("src"))
+                if target is not None and not self._known(str(target)):
+                    return True
+                if token.type in ("link_open", "link_close"):
+                    linked = token.type == "link_open"
+                elif token.type == "text" and not linked:
+                    found = addresses.find(token.content)
+                    if not all(any(map(self._known, addresses.readings(m[0]))) for m in found):
+                        return True
+        return False
+
+    def _known(self, address: str) -> bool:
+        return not self._is_known or self._is_known(address)
+
+    def _span(self, span: re.Match[str]) -> str:
+        match span.lastgroup:
+            case "link":
+                return self._link(span)
+            case "angled":
+                return self._angled(span)
+            case "definition":
+                return self._definition(span)
+            case "bare" if addresses.carries_data(span):
+                return self._bare(span)
+            case "stray" if self._is_known:
+                return "]\\" if span[0] == "]" else "\\`" * len(span[0])
+        return span[0]
+
+    def _link(self, span: re.Match[str]) -> str:
+        from markdown_it.common.utils import unescapeAll
+
+        label, target = span["label"], unescapeAll(span["target"].strip("<>"))
+        if self._known(target):
+            shown = label if label in target else mend_emphasis(self.rewrite(label))
+            opening = span.string[span.start() : span.start("label")]
+            return opening + shown + _quiet(span.string[span.end("label") : span.end()])
+        title = SPAN.sub(self._span, span["title"] or "")
+        if not target or label in ("", target):
+            return (_code(target, span) if target else SPAN.sub(self._span, label)) + title
+        return f"{self._label(label)} ({_code(target)}{title})"
+
+    def _angled(self, span: re.Match[str]) -> str:
+        target, alias = span["inside"], span["alias"]
+        if not self._known(target):
+            if alias:
+                return f"{self._label(alias)} ({_code(target)})"
+            return _code(target if "://" in target else span[0], span)
+        if alias and "://" in target:
+            return f"[{self.rewrite(alias)}]({_quiet(target)})"
+        return _quiet(span[0]) if "://" in target else span[0]
+
+    def _label(self, label: str) -> str:
+        """Out of its brackets, a label must not start a heading, a list or a fence."""
+        shown = SPAN.sub(self._span, label)
+        return INVISIBLE + shown if re.match(r"[\s#>+`~=-]|\* |\d+[.)]", shown) else shown
+
+    def _definition(self, span: re.Match[str]) -> str:
+        """`[name]: address` is not displayed, so it stays one only if this page uses it."""
+        text, name = span.string, f"[{self.rewrite(span['name'])}]"
+        before = text[text.rfind("\n", 0, span.start()) + 1 : span.start()]
+        if before != margin(before):
+            return name
+        defined = _DEFINED.match(text, span.end())
+        used = re.search(re.escape(span[0]) + "(?![:(])", self._page, re.IGNORECASE)
+        return name if defined and used and self._known(defined[1]) else name + "\\"
+
+    def _bare(self, span: re.Match[str]) -> str:
+        found, has_scheme = span[0], "://" in span[0]
+        readings = addresses.readings(found)
+        if not self._is_known:
+            readings = readings[-1:]
+        address = next(filter(self._known, readings), None)
+        if address is None:
+            rest = found[len(readings[-1]) :]
+            return _code(readings[-1], span) + rest
+        rest = found[len(address) :]
+        if _CLEAN_END.match(span.string, span.start() + len(address)):
+            return _quiet(found) if has_scheme else found
+        # Slack would take what follows, up to the next space, for a part of the address.
+        if has_scheme:
+            return f"<{_quiet(address)}>{rest}"
+        return f"[{address}](https://{_quiet(address)}){rest}" if self._is_known else found
+
+
+def _quiet(address: str) -> str:
+    """`youtube.com/@channel` would not survive being disarmed."""
+    return disarm(address).replace("@" + INVISIBLE, "%40")
+
+
+def _code(text: str, replacing: re.Match[str] | None = None) -> str:
+    ticks = "`" * (longest_ticks(text) + 1)
+    code = f"`{text}`" if ticks == "`" else f"{ticks} {text} {ticks}"
+    if replacing:
+        source, (start, end) = replacing.string, replacing.span()
+        if source.endswith(("`", "\\"), 0, start):
+            code = INVISIBLE + code
+        if source.startswith(("`", "<", "[", "!["), end):
+            code += INVISIBLE
+    return code

@@ -1,0 +1,89 @@
+"""Text for the `text` argument, which Slack reads as mrkdwn, not as Markdown."""
+
+import html
+import re
+
+from src.slack.markdown import addresses
+from src.slack.markdown.cuts import cut_anywhere
+from src.slack.markdown.inline import SPAN
+from src.slack.markdown.layout import Layout, fitting, parser, size
+from src.slack.markdown.pings import INVISIBLE, disarm
+
+MAX_NOTIFICATION = 280
+MAX_TEXT_BYTES = 3_800  # `chat.update` takes 4,000
+
+
+def escape(text: str) -> str:
+    """Slack shows the result as it was typed, and finds no mention in it."""
+    return html.escape(disarm(text), quote=False)
+
+
+def notification(page: str) -> str:
+    """The first words of a page, without marks or addresses."""
+    words = " ".join(_words(page[:2_000]).replace(INVISIBLE, "").split())
+    for match in reversed(addresses.find(words)):
+        if "/" in match[0]:
+            address = addresses.readings(match[0])[-1]
+            words = words[: match.start()] + "…" + words[match.start() + len(address) :]
+    end = min(len(words), MAX_NOTIFICATION)
+    while True:
+        short = words if end == len(words) else words[: cut_anywhere(words, end // 2, end)] + "…"
+        text = escape(addresses.unlink(short))
+        if len(text) <= MAX_NOTIFICATION:
+            return text or "…"
+        end = end * MAX_NOTIFICATION // len(text) - 1
+
+
+def _words(page: str) -> str:
+    words = []
+    for block in parser().parse(page):
+        if block.type in ("fence", "code_block"):
+            words.append(block.content)
+        for token in block.children or ():
+            words.append(" " if token.type.endswith("break") else token.content)  # noqa: PERF401
+        words.append(" ")
+    # A preview may end inside a span, whose opening mark is then left over.
+    return re.sub(r"\*\*+|~~+|`+|<[@#][A-Z0-9]+(?:\|[^<>]*)?>", "", "".join(words))
+
+
+def plain(page: str) -> list[str]:
+    """The whole page, in pieces that each fit a message without blocks."""
+    text = _code_unlinked(Layout(page))
+    pieces = []
+    while text:
+        end = fitting(text, MAX_TEXT_BYTES)
+        while True:
+            cut = end if end == len(text) else cut_anywhere(text, end // 2, end)
+            piece = escape(text[:cut])
+            if size(piece) <= MAX_TEXT_BYTES:
+                break
+            end = cut * MAX_TEXT_BYTES // size(piece)
+        if piece.strip():
+            pieces.append(piece)
+        text = text[cut:]
+    return pieces
+
+
+def _code_unlinked(layout: Layout) -> str:
+    """An address in code may be there because it must not be a link."""
+
+    def span(match: re.Match[str]) -> str:
+        if match.lastgroup == "code":
+            return addresses.unlink(match[0])
+        if match.lastgroup == "link":  # mrkdwn would take the bracket into the address
+            label = addresses.unlink(match["label"])
+            return (
+                f"{label} ( {match['target'].strip('<>')} ){addresses.unlink(match['title'] or '')}"
+            )
+        if match.lastgroup == "angled" and "://" in match["inside"] and not match["alias"]:
+            return match["inside"] + " "
+        return "~" if match[0] == "\\~" else match[0]
+
+    lines = list(layout.lines)
+    for block in reversed(layout.blocks):
+        source = layout.source(block)
+        if block.kind in ("fence", "code_block"):
+            lines[block.first : block.end] = [addresses.unlink(source)]
+        else:
+            lines[block.first : block.end] = [SPAN.sub(span, source)]
+    return "\n".join(lines)
