@@ -1,17 +1,21 @@
 """Bytes to text, and long text to short."""
 
-# Unguided, a short CP949 line such as "회의는 3시" is taken for another encoding.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+# Unguided, a short CP949 line such as "회의는 3시" is taken for another encoding. Almost any bytes
+# are valid UTF-16, so without a BOM it is a candidate only for text that holds a zero byte.
+_NARROW = ["utf_8", "utf_16", "cp949", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
 
 
 def decode(data: bytes) -> str:
-    """Raises `ValueError` for what is not text in one of `ENCODINGS`."""
+    """Raises `ValueError` for what is not text in UTF-8, UTF-16, CP949 or Windows-1252."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=ENCODINGS).best()
-    if match is None:
+    # Keys, code and coloured logs look like noise to the library, which by default refuses them.
+    candidates, noise = (_WIDE, 0.5) if 0 in data else (_NARROW, 100)
+    matches = from_bytes(data, cp_isolation=candidates, threshold=noise, preemptive_behaviour=False)
+    if not matches:
         raise ValueError("not text in UTF-8, UTF-16, CP949 or Windows-1252")
-    return str(match)
+    return str(min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,0 +1,112 @@
+"""The documents of a conversation."""
+
+import unicodedata
+from typing import Annotated
+
+from src import documents
+from src.files import Attachment, FileError
+from src.threads import spawn
+from src.tools.context import ToolContext
+from src.tools.registry import Output, ToolError, tool
+
+MAX_FILES = 10  # as many as one Slack message can carry
+FULL_READS = 3  # more files than this share the characters of this many
+
+
+def find_file(context: ToolContext, wanted: str) -> Attachment:
+    """By id or name. Of two with one name, the newer."""
+    listed = context.files.listed()[::-1]
+    key = _folded(wanted)
+    found = [file for file in listed if file.id == wanted.strip()]
+    found += [file for file in listed if _folded(file.name) == key]
+    found += [file for file in listed if _folded(file.name).rpartition(".")[0] == key]
+    if not found:
+        raise ToolError(
+            f"There is no file {wanted!r} in this conversation. It has: {_names(listed)}."
+        )
+    return found[0]
+
+
+def current_documents(context: ToolContext) -> list[Attachment]:
+    """Those of the question, or else the newest of the conversation."""
+    listed = context.files.listed()
+    found = list(filter(_is_document, context.files.asked_about()))
+    found = found or list(filter(_is_document, listed))[-1:]
+    if not found:
+        pictures = f" For {_names(listed)}, use read_attached_images." if listed else ""
+        raise ToolError(f"No document is attached to this conversation.{pictures}")
+    return found
+
+
+def download(context: ToolContext, file: Attachment) -> bytes:
+    limit = context.settings.max_doc_bytes
+    if file.size > limit:
+        raise FileError.too_large(file.name, file.size, limit)
+    documents.prepare()
+    return context.files.read(file.id, limit, context.deadline)
+
+
+def _longest_result(context: ToolContext) -> int:
+    return FULL_READS * context.settings.max_doc_chars + (MAX_FILES + 1) * documents.FRAME_CHARS
+
+
+@tool(timeout=60, max_chars=_longest_result)
+def read_attached_document(
+    context: ToolContext,
+    file: Annotated[str, "A name or id. Default: this message's documents, else the newest"] = "",
+    start: Annotated[str, "Where a cut read said to go on, or a page, slide or sheet number"] = "",
+) -> Output:
+    """Read documents attached to this message or earlier in the thread: PDF (scans too), Word,
+    Excel, PowerPoint, HWPX, CSV, HTML, canvases, code and text. A long one comes in parts.
+    For totals, counts or searches over a table, use python_exec, which sees every row."""
+    chosen = [find_file(context, file)] if file.strip() else current_documents(context)
+    if start.strip() and len(chosen) > 1:
+        raise ToolError(f"With `start`, also name the `file`: {_names(chosen)}.")
+    chosen, unread = chosen[:MAX_FILES], chosen[MAX_FILES:]
+    texts, images, failures = [], [], 0
+    for reading in [spawn(_read, context, each, start, len(chosen)) for each in chosen]:
+        try:
+            texts.append(reading.result().text)
+            images += reading.result().images
+        except FileError as error:
+            texts.append(str(error))
+            failures += 1
+    if unread:
+        texts.append(f"Not read yet, so name them one by one: {_names(unread)}.")
+    elif not file.strip() and (
+        others := [f for f in context.files.listed()[::-1] if _is_document(f) and f not in chosen]
+    ):
+        texts.append(f"Other documents in this conversation: {_names(others)}.")
+    if failures == len(chosen):
+        raise ToolError("\n".join(texts))
+    return Output("\n\n".join(texts), tuple(images))
+
+
+def _read(context: ToolContext, file: Attachment, start: str, among: int) -> documents.Reading:
+    is_canvas = file.media_type == "text/html" and not file.name.lower().endswith((".html", ".htm"))
+    reading = documents.read_document(
+        file.name + ".html" * is_canvas,  # a canvas's name is a title, and may end in anything
+        download(context, file),
+        max_chars=context.settings.max_doc_chars * FULL_READS // max(among, FULL_READS),
+        max_pages=context.settings.max_doc_pages,
+        max_scans=min(documents.MAX_SCANS, MAX_FILES // among),
+        start=start,
+        deadline=context.deadline,
+    )
+    if not file.by_bot:
+        context.links.add(reading.text)
+    return reading
+
+
+def _is_document(file: Attachment) -> bool:
+    return not file.media_type.startswith("image/") or "svg" in file.media_type
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()  # macOS decomposes Hangul
+
+
+def _names(files: list[Attachment]) -> str:
+    names = [file.name for file in files]
+    shown = [f.name[:100] + f" (id {f.id})" * (names.count(f.name) > 1) for f in files[:15]]
+    return ", ".join(shown) + ", ..." * (len(files) > 15) or "none"

@@ -1,0 +1,157 @@
+"""Python in a sandbox, with the conversation's files as data."""
+
+import ast
+import contextlib
+import functools
+import os
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from src import documents
+from src.files import FileError
+from src.text import shorten
+from src.tools.context import ToolContext
+from src.tools.documents import current_documents, download, find_file
+from src.tools.registry import ToolError, tool
+
+MAX_SECONDS = 10
+MAX_MEMORY = 512 << 20
+MAX_PRINTED_BYTES = 1 << 20  # the run ends here; the model sees the start and the end
+MAX_OUTPUT_CHARS = 14_000
+
+# Rows cross as one JSON string, which is much quicker than as objects.
+_PRELUDE = """
+import json as _json
+def read_table(file="", sheet="", header_row=None, decimal="", raw=False):
+    return _json.loads(_table(file, sheet, header_row, decimal, raw))
+def display(value):
+    if value is not None:
+        print(repr(value))
+"""
+
+
+@tool(timeout=60)
+def python_exec(
+    context: ToolContext, code: Annotated[str, "Print the results, or end with an expression"]
+) -> str:
+    """Run Python, for exact arithmetic, dates and data analysis. 10 seconds; nothing is kept
+    between calls. There is no disk, network or environment. These functions need no import and
+    give this conversation's files whole (without a name, the current document):
+    - read_table(file, sheet="") -> list[dict]: all data rows of a CSV, TSV or workbook, keyed by
+      header. Numbers are numbers, dates "YYYY-MM-DD", empty cells None; title and total rows are
+      left out. Options: header_row=3, decimal=",", raw=True (lists, nothing changed or left out).
+    - read_text(file) -> str, for any document. list_files() -> list[str].
+    Modules: math, statistics, decimal, random, datetime, time, json, csv, re, collections,
+    itertools, functools, bisect, dataclasses, base64, hashlib, unicodedata. No others: no pandas,
+    numpy, matplotlib, io, operator, string, heapq, fractions, calendar or zoneinfo.
+    Not supported: yield, del, @property, @staticmethod, @classmethod, custom exceptions."""
+    import pydantic_monty as monty
+
+    library = _Library(context)
+    printed = monty.CollectString(max_bytes=MAX_PRINTED_BYTES)
+    limits: monty.ResourceLimits = {
+        "max_feed_duration_secs": MAX_SECONDS,
+        "max_total_sleep_secs": 1,
+        "max_memory": MAX_MEMORY,
+    }
+    # An install with `--target`, as in the Lambda bundle, is not where the library looks.
+    bundled = Path(monty.__file__).parents[1] / "bin" / "monty"
+    pool = monty.Monty(
+        binary_path=bundled if bundled.is_file() else None,
+        max_processes=1,
+        request_timeout=context.deadline.remaining(MAX_SECONDS + 2),
+    )
+    failure = ""
+    try:
+        with (
+            pool,
+            pool.checkout(limits=limits, os_policy={"timezone": context.asker.timezone}) as session,
+            context.deadline.on_stop(functools.partial(_kill, session.worker_pid)),
+        ):
+            session.feed_run(_PRELUDE)
+            session.feed_run(
+                _displaying(code), external_lookup=library.functions(), print_callback=printed
+            )
+    except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
+        failure = error.display()
+    except monty.MontyCrashedError as error:
+        context.deadline.check()
+        failure = (
+            f"TimeoutError: the code ran for more than {MAX_SECONDS} seconds."
+            if error.timed_out
+            else "The sandbox crashed, probably for lack of memory."
+        )
+    except monty.MontyError as error:
+        failure = str(error)
+    notes = shorten("\n".join(f"[{note}]" for note in library.notes), 3000)
+    parts = [notes, shorten(printed.output, MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
+    result = "\n".join(filter(None, parts))
+    if failure:
+        raise ToolError(result)
+    return result or "The code printed nothing."
+
+
+def _kill(pid: int | None) -> None:
+    if pid:
+        os.kill(pid, signal.SIGTERM)
+
+
+def _displaying(code: str) -> str:
+    """Have the sandbox print a last expression: out here, no limit would hold for its `repr`."""
+    source = code.encode(errors="replace")
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        match ast.parse(source).body:
+            case [*_, ast.Expr(value=ast.Call(func=ast.Name(id="print")))]:
+                pass
+            case [*_, ast.Expr(end_lineno=int(last_line), end_col_offset=int(end)) as last]:
+                lines = source.splitlines(keepends=True)
+                begin = sum(map(len, lines[: last.lineno - 1])) + last.col_offset
+                end += sum(map(len, lines[: last_line - 1]))
+                source = b"%sdisplay((%s))%s" % (source[:begin], source[begin:end], source[end:])
+    return source.decode() + "\nNone"
+
+
+class _Library:
+    """What the code can ask the host for. A file is fetched only then, and parsed only once."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._download = functools.cache(functools.partial(download, context))
+        self.notes: list[str] = []
+
+    def functions(self) -> dict[str, Callable[..., object]]:
+        return {
+            "_table": functools.lru_cache(4)(self._table),
+            "read_text": functools.lru_cache(4)(self._text),
+            "list_files": lambda: [file.name for file in self._context.files.listed()],
+        }
+
+    def _table(self, file: object, sheet: object, header_row: Any, decimal: Any, raw: Any) -> str:
+        if decimal not in ("", ".", ",") or not isinstance(header_row, int | None):
+            raise ValueError("decimal is '.' or ',', and header_row a row's number (0 for none)")
+        options = {"header_row": header_row, "decimal": decimal, "raw": bool(raw)}
+        table = self._read(documents.read_table, file, sheet=_name(sheet), **options)
+        self.notes.append(table.summary)
+        return str(table.json)
+
+    def _text(self, file: object = "") -> str:
+        return str(self._read(documents.read_text, file))
+
+    def _read(self, read: Callable[..., Any], name: object, **options: object) -> Any:
+        context = self._context
+        try:
+            found = [find_file(context, _name(name))] if name else current_documents(context)
+            if len(found) > 1:
+                raise ToolError(f"Name the file: {[file.name for file in found]}")
+            data = self._download(found[0])
+            return read(found[0].name, data, deadline=context.deadline, **options)
+        except (FileError, ToolError) as error:
+            raise ValueError(str(error)) from None  # a type that the sandbox knows
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str | int | None):
+        raise TypeError("a file or a sheet is given by its name")
+    return str(value or "")
