@@ -9,12 +9,13 @@ _MAX_NAMED = 30
 
 
 def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]:
-    """The files with these ids or names, each once. Of two with one name, the newer."""
-    by_name = {_plain(file.name): file for file in listed}
-    by_id = {_plain(file.id): file for file in listed}
+    """The files with these ids or names (suffix optional), each once. Of namesakes, the newer."""
+    known = {_plain(file.name).rpartition(".")[0]: file for file in listed if "." in file.name}
+    known |= {_plain(file.name): file for file in listed}
+    known |= {_plain(file.id): file for file in listed}
     picked: dict[str, Attachment] = {}
     for name in names:
-        file = by_id.get(_plain(name)) or by_name.get(_plain(name))
+        file = known.get(_plain(name))
         if file is None:
             held = label(listed[-_MAX_NAMED:]) or "none"
             raise FileError(f"This conversation has no file {name!r}. Its files: {held}.")

@@ -11,7 +11,7 @@ LISTED = [OLD, NEW, FROM_A_MAC]
 
 
 def test_case_and_decomposed_hangul_do_not_matter():
-    assert pick(LISTED, [" 회의록.pdf"]) == [FROM_A_MAC]
+    assert pick(LISTED, [" 회의록.pdf"]) == pick(LISTED, ["회의록"]) == [FROM_A_MAC]
 
 
 def test_a_shared_name_means_the_newer_file_and_an_id_reaches_the_older():
