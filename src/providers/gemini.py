@@ -1,0 +1,174 @@
+"""Gemini's generateContent, through google-genai."""
+
+import base64
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+
+import httpx2
+from google.genai import errors, types
+
+from src.deadline import Deadline
+from src.messages import Image, Message, Part, ReasoningDelta, TextDelta, ToolCall, Usage
+from src.model import Fault, ModelError
+from src.providers import prompt
+from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
+from src.providers.draining import drain
+from src.providers.faults import ServiceError, lost
+from src.providers.gemini_client import client_for_gemini
+from src.providers.line import open_line
+
+_LIMITS = ("MAX_TOKENS", "CONTINUATION")
+_BAD_FINISHES: dict[str, Fault] = {  # any other that is not STOP is one of many filters
+    "MALFORMED_FUNCTION_CALL": "outage",  # chance, so worth another try
+    "MALFORMED_RESPONSE": "outage",
+    "UNEXPECTED_TOOL_CALL": "outage",
+    "TOO_MANY_TOOL_CALLS": "outage",
+    "OTHER": "outage",
+    "MISSING_THOUGHT_SIGNATURE": "bad_request",
+}
+# The SDK takes bytes and writes them as URL-safe base64, which gives this word back.
+_UNSIGNED = base64.urlsafe_b64decode(prompt.UNSIGNED)
+
+
+class Gemini:
+    def __init__(self, api_key: str) -> None:
+        self._models = client_for_gemini(api_key).models
+
+    def models(self, deadline: Deadline) -> list[str]:
+        config = types.ListModelsConfig(page_size=1000, http_options=_limit(deadline))
+        try:
+            with _translated():
+                listed = list(self._models.list(config=config))
+        except httpx2.RequestError as error:
+            raise lost(error, streaming=False) from error
+        writers = (m for m in listed if "generateContent" in (m.supported_actions or ()))
+        return [(model.name or "").removeprefix("models/") for model in writers]
+
+    def stream(self, hop: Hop, deadline: Deadline) -> Deltas:
+        parts: list[types.Part] = []
+        finish, used = "", None
+        with open_line(deadline) as line, _translated():
+            chunks = self._models.generate_content_stream(
+                model=hop.model, contents=list(_contents(hop)), config=_config(hop, deadline)
+            )
+            try:
+                for chunk in chunks:
+                    used = chunk.usage_metadata or used
+                    if chunk.prompt_feedback and (blocked := chunk.prompt_feedback.block_reason):
+                        raise ModelError("filtered", code=blocked.value)
+                    for candidate in chunk.candidates or ():
+                        for part in (candidate.content and candidate.content.parts) or ():
+                            parts.append(part)
+                            if part.text:
+                                yield (ReasoningDelta if part.thought else TextDelta)(part.text)
+                        if candidate.finish_reason:
+                            finish = candidate.finish_reason.value
+                    if finish and chunk.usage_metadata:
+                        drain(chunks, line.hang_up)
+            except (httpx2.RequestError, errors.UnknownApiResponseError) as error:
+                if not finish:
+                    raise lost(error, streaming=line.response is not None) from error
+        return _ending(hop, finish, parts, used)
+
+
+@contextlib.contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except errors.APIError as error:
+        raise ServiceError(error.code or 0, error.status or "", error.message or "") from error
+
+
+def _limit(deadline: Deadline) -> types.HttpOptions:
+    return types.HttpOptions(timeout=int(deadline.remaining(SILENCE_SECONDS) * 1000) + 1)
+
+
+def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
+    request, sampling = hop.request, prompt.sampling(hop)
+    config = types.GenerateContentConfig(
+        system_instruction=request.system or None,
+        max_output_tokens=request.max_tokens,
+        temperature=sampling.get("temperature"),
+        top_p=sampling.get("top_p"),
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        http_options=_limit(deadline),
+    )
+    if request.tools:
+        declared = [
+            types.FunctionDeclaration(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.parameters
+            )
+            for tool in request.tools
+        ]
+        config.tools = [types.Tool(function_declarations=declared)]
+        if not request.may_call_tools:
+            never = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
+            config.tool_config = types.ToolConfig(function_calling_config=never)
+    if "reasoning" not in hop.refused and not re.search(r"gemini-[12]\.|gemma", hop.model):
+        level = "low" if hop.effort in ("auto", "none") else hop.effort  # not all take `minimal`
+        config.thinking_config = types.ThinkingConfig(
+            thinking_level=types.ThinkingLevel(level.upper()),
+            include_thoughts=request.show_reasoning or None,
+        )
+    return config
+
+
+def _contents(hop: Hop) -> Iterator[types.Content]:
+    ids: list[str | None] = []  # of the calls just made; a result has one only if its call had
+    for message in prompt.merged(prompt.pictures_after_results(hop.request.messages)):
+        parts = _results(message, ids) if message.role == "tool" else _said(message)
+        ids = [part.function_call.id for part in parts if part.function_call]
+        yield types.Content(role="model" if message.role == "assistant" else "user", parts=parts)
+
+
+def _results(message: Message, ids: list[str | None]) -> list[types.Part]:
+    answers = (
+        types.FunctionResponse(
+            id=call_id, name=r.name, response={"error" if r.is_error else "output": r.text}
+        )
+        for call_id, r in zip(ids, message.results, strict=True)
+    )
+    return [types.Part(function_response=answer) for answer in answers]
+
+
+def _said(message: Message) -> list[types.Part]:
+    if message.replay:
+        return list(message.replay.data)
+    parts = [_part(part) for part in message.parts]
+    if first_call := next((part for part in parts if part.function_call), None):
+        first_call.thought_signature = _UNSIGNED
+    return parts
+
+
+def _part(part: Part) -> types.Part:
+    if isinstance(part, Image):
+        return types.Part.from_bytes(data=part.data, mime_type=part.media_type)
+    if isinstance(part, ToolCall):
+        return types.Part.from_function_call(name=part.name, args=prompt.arguments_of(part))
+    return types.Part(text=part.text)
+
+
+def _ending(
+    hop: Hop,
+    finish: str,
+    parts: list[types.Part],
+    used: types.GenerateContentResponseUsageMetadata | None,
+) -> Ending:
+    if not finish:
+        raise ModelError("cut")
+    if finish not in ("STOP", *_LIMITS):
+        raise ModelError(_BAD_FINISHES.get(finish, "filtered"), code=finish)
+    ids = prompt.CallIds(hop.request.messages)
+    calls = [
+        ToolCall(ids.claim(c.id), c.name or "", json.dumps(c.args or {}, ensure_ascii=False))
+        for part in parts
+        if (c := part.function_call)
+    ]
+    usage = Usage()
+    if used:
+        written = (used.candidates_token_count or 0) + (used.thoughts_token_count or 0)
+        usage = Usage(used.prompt_token_count or 0, written, used.cached_content_token_count or 0)
+    native = [part for part in parts if part.text != "" or part.thought_signature]
+    return Ending(calls, usage, native, finish in _LIMITS)

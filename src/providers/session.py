@@ -1,0 +1,143 @@
+"""One model for one turn: the prompt made valid, the ending judged, and second tries."""
+
+import contextlib
+import re
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from src import history, log
+from src.config import ModelChoice, Settings
+from src.deadline import Deadline
+from src.messages import HopEnded, Message, ModelEvent, Replay, Retracted, Text, TextDelta, Usage
+from src.model import ModelError, Request
+from src.providers import prompt
+from src.providers.adapter import Ending, Extra, Hop, adapter_for
+from src.providers.faults import ServiceError
+from src.providers.thinking import ThinkingFilter
+
+RETRY_PAUSE_SECONDS = 0.4
+LONGEST_PAUSE_SECONDS = 3  # a service that asks for more is not tried again
+QUICK_FAILURE_SECONDS = 10  # nor is one that took longer than this to fail
+
+
+class Session:
+    def __init__(self, settings: Settings, choice: ModelChoice, setting: str) -> None:
+        self._settings, self._choice, self._setting = settings, choice, setting
+        self._refused: frozenset[Extra] = frozenset()
+        # Once `_original` had to be cut down, later hops begin with the same `_shortened`.
+        self._original: Sequence[Message] = ()
+        self._shortened: Sequence[Message] = ()
+
+    def stream(self, request: Request, deadline: Deadline) -> Iterator[ModelEvent]:
+        retried = trimmed = False
+        while True:
+            deadline.check()
+            began, spoke = time.monotonic(), False
+            try:
+                for event in self._attempt(request, deadline):
+                    spoke = spoke or isinstance(event, TextDelta)
+                    yield event
+                return
+            except ModelError as error:
+                deadline.check()  # a read that we aborted fails in its own way
+                error.model, error.setting = str(self._choice), self._setting
+                if error.fault == "overflow" and not trimmed and self._trim(request, error):
+                    trimmed = True
+                elif self._gives_up_extra(error):
+                    pass
+                elif not (retried or spoke) and (pause := _pause(error, began, deadline)):
+                    retried = True
+                    deadline.sleep(pause)
+                else:
+                    raise
+                log.warning("model.retry", model=error.model, fault=error.fault, code=error.code)
+            if spoke:
+                yield Retracted()
+
+    def _attempt(self, request: Request, deadline: Deadline) -> Iterator[ModelEvent]:
+        adapter = adapter_for(self._settings, self._choice.provider)
+        if not self._choice.model:
+            if not (served := adapter.models(deadline)):
+                raise ModelError("unknown_model", "The server lists no model.")
+            self._choice = replace(self._choice, model=served[0])
+        messages = prompt.portable(self._fitted(request), str(self._choice))
+        if not request.tools and any(message.calls for message in messages):
+            messages = prompt.calls_as_text(messages)
+        request = replace(request, messages=tuple(messages))
+        hop = Hop(self._choice.model, request, self._settings.reasoning_effort, self._refused)
+        thinks_aloud = self._choice.provider == "compatible" or "nova" in hop.model
+        text = ThinkingFilter(anywhere=thinks_aloud)
+        with contextlib.closing(adapter.stream(hop, deadline)) as deltas:
+            while True:
+                try:
+                    delta = next(deltas)
+                except StopIteration as stopped:
+                    ending = stopped.value
+                    break
+                yield from text.feed(delta.text) if isinstance(delta, TextDelta) else (delta,)
+        yield from text.finish()
+        yield _ended(str(self._choice), request, text.answer, ending)
+
+    def _fitted(self, request: Request) -> list[Message]:
+        messages = list(request.messages)
+        if request.messages[: len(self._original)] == self._original:
+            messages[: len(self._original)] = self._shortened
+        messages = history.repair(messages)
+        pictures = prompt.pictures_in(messages)
+        if "pictures" in self._refused:
+            fit, why = 0, "this model cannot see pictures"
+        else:
+            fit, why = prompt.pictures_that_fit(pictures), "too many for one request"
+        if fit < len(pictures):
+            messages = prompt.without_oldest_pictures(messages, len(pictures) - fit, why)
+            self._original, self._shortened = request.messages, messages
+        return messages
+
+    def _trim(self, request: Request, error: ModelError) -> bool:
+        """False if nothing can be left out."""
+        messages = self._fitted(request)
+        # There is one more try, so go by the token counts where the error gives them.
+        counts = [int(count) for count in re.findall(r"(?<![\w-])[1-9]\d{3,7}\b", str(error))]
+        share = min(0.5, 0.7 * min(counts) / max(counts)) if counts else 0.5
+        # The last hop's closing note is no turn of its own: the question has to outlive it.
+        end = len(messages) if request.may_call_tools else max(1, len(messages) - 1)
+        shorter = history.trim(messages[:end], int(history.size(messages) * share)) + messages[end:]
+        surplus = len(prompt.pictures_in(shorter)) // 2
+        if not surplus and history.size(shorter) >= history.size(messages):
+            return False
+        self._original = request.messages
+        self._shortened = prompt.without_oldest_pictures(shorter, surplus, "no room")
+        return True
+
+    def _gives_up_extra(self, error: ModelError) -> bool:
+        """Any model id is passed through, so what a model accepts is not always known ahead."""
+        extra = error.refuses if isinstance(error, ServiceError) else None
+        if extra is None or extra in self._refused:
+            return False
+        self._refused |= {extra}
+        log.warning("model.refuses", model=error.model, what=extra)
+        return True
+
+
+def _pause(error: ModelError, began: float, deadline: Deadline) -> float:
+    """How long to wait before the one retry; 0 if it is not worth making."""
+    pause = max(RETRY_PAUSE_SECONDS, error.retry_after if isinstance(error, ServiceError) else 0)
+    passing = error.fault in ("outage", "rate_limit", "cut")
+    quick = time.monotonic() - began < QUICK_FAILURE_SECONDS and "Timeout" not in error.code
+    fits = pause <= LONGEST_PAUSE_SECONDS and deadline.remaining() > pause + 2
+    return pause if passing and quick and fits else 0
+
+
+def _ended(model: str, request: Request, text: str, ending: Ending) -> HopEnded:
+    calls = ending.calls if request.may_call_tools and not ending.truncated else []
+    if not text and not calls:
+        raise ModelError("output_limit" if ending.truncated else "empty")
+    parts = (Text(text), *calls) if text else tuple(calls)
+    message = Message("assistant", parts, Replay(model, ending.native) if calls else None)
+    usage = ending.usage
+    if not usage.total:  # a server that reports none must not lift the daily limit
+        read = len(request.system) + history.size(request.messages)
+        usage = Usage(read // 3 + 1, history.size([message]) // 3 + 1)
+    return HopEnded(message, usage, model, ending.truncated)
