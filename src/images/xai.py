@@ -1,12 +1,15 @@
 """xAI's Grok Imagine: OpenAI's routes, but ratios instead of sizes, and edits as JSON."""
 
 import base64
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from src.config import Settings
 from src.deadline import Deadline
 from src.images.openai import connect, refusals
 from src.images.order import DrawingError, Order
+
+if TYPE_CHECKING:
+    from openai import OpenAI
 
 NAME = "xAI"
 DEFAULT_MODEL = "grok-imagine-image-2.0"
@@ -15,7 +18,6 @@ PROMPT_STYLE = (
     "For an edit, say only what changes."
 )
 EDITS = True
-_BASE_URL = "https://api.x.ai/v1"
 _RATIOS = ("1:1", "16:9", "9:16", "4:3", "3:4", "3:2", "2:3", "2:1", "1:2")
 
 
@@ -42,7 +44,7 @@ def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
     if sources:
         body |= {"image": sources[0]} if len(sources) == 1 else {"images": sources}
     with refusals("XAI_API_KEY"):
-        reply: Any = connect(_BASE_URL, settings.xai_api_key, deadline).post(
+        reply: Any = _client(settings, deadline).post(
             "/images/edits" if sources else "/images/generations", body=body, cast_to=object
         )
     picture = reply["data"][0]
@@ -53,4 +55,10 @@ def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
 
 def check(settings: Settings, model: str, deadline: Deadline) -> None:
     with refusals("XAI_API_KEY"):
-        connect(_BASE_URL, settings.xai_api_key, deadline).models.retrieve(model)
+        _client(settings, deadline).models.retrieve(model)
+
+
+def _client(settings: Settings, deadline: Deadline) -> "OpenAI":
+    from src.providers.openai_client import XAI_BASE_URL
+
+    return connect(XAI_BASE_URL, settings.xai_api_key, deadline)
