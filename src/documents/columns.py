@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from src.documents.document import Cell
@@ -66,6 +67,8 @@ def _decimal_votes(texts: list[str]) -> int:
 
 def _number(text: str, mark: str) -> int | float | None:
     """None also for a code, which would lose its leading zero or its last digits."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)  # full-width digits, as Korean keyboards type
     if text.isdecimal():
         return int(text) if len(text) < 16 and (text[0] != "0" or text == "0") else None
     match = _AMOUNT.fullmatch(text)

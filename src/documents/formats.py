@@ -8,6 +8,7 @@ from src.documents.document import PROTECTED, Document, Section, Unreadable
 from src.text import decode
 
 MAX_UNPACKED_BYTES = 300 << 20
+MAX_XML_BYTES = 60 << 20  # held as a tree, unlike a workbook's
 MAX_ARCHIVE_ENTRIES = 20_000
 _SUPPORTED = "PDF, Word, Excel, PowerPoint, HWPX, CSV, HTML and text files can be read."
 _PICTURE = "is a picture, not a document. Look at it with read_attached_images."
@@ -67,6 +68,8 @@ def _open_zip(data: bytes) -> Document:
         from src.documents.sheets import open_workbook
 
         return open_workbook(data, archive)
+    if sum(entry.file_size for entry in entries if entry.filename.endswith(".xml")) > MAX_XML_BYTES:
+        raise Unreadable(f"unpacks to more than the limit of {MAX_XML_BYTES >> 20} MB of text.")
     from src.documents import office
 
     if "word" in folders:

@@ -28,7 +28,7 @@ _SPREAD = (
     "ask for the stray cells far from the table to be deleted."
 )
 _UNSAVED_FORMULA = re.compile(
-    rb"<f\b[^<>]*?(?:/>|>([^<]*)</f>)\s*(?:<v\s*/>|<v></v>)?\s*</c>", re.ASCII
+    rb"<f\b[^<>]*?(?:/>|>([^<]*)</f>)\s*(?:<v\s*/>|<v>(0)?</v>)?\s*</c>", re.ASCII
 )
 
 
@@ -40,6 +40,9 @@ def open_workbook(data: bytes, archive: zipfile.ZipFile | None) -> Document:
     listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     is_ods = archive is not None and "content.xml" in archive.namelist()
     sources = _sources(archive) if archive and "xl/workbook.xml" in archive.namelist() else {}
+    recalculates = bool(
+        archive and sources and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    )
 
     def sheet(index: int) -> Sheet:
         name = listed[index].name
@@ -57,8 +60,8 @@ def open_workbook(data: bytes, archive: zipfile.ZipFile | None) -> Document:
         if not is_ods:
             _repeat_merged_labels(rows, found.merged_cell_ranges)
         notes = []
-        if count := _show_unsaved_formulas(rows, xml):
-            notes.append(f"{count:,} formulas were saved without a result and are shown as written")
+        if count := _show_unsaved_formulas(rows, xml, recalculates):
+            notes.append(f"formulas saved without a result are shown as written ({count:,})")
         if b" hidden=" in xml and re.search(rb'<(?:row|col) [^>]*hidden="[1t]', xml):
             notes.append("hidden or filtered rows and columns are included")
         return Sheet(rows, tuple(notes))
@@ -121,10 +124,14 @@ def _sources(archive: zipfile.ZipFile) -> dict[str, str]:
     return {name: path for name, path in paths.items() if path in archive.namelist()}
 
 
-def _show_unsaved_formulas(rows: Grid, xml: bytes) -> int:
+def _show_unsaved_formulas(rows: Grid, xml: bytes, recalculates: bool) -> int:
     """Scripts write formulas without results, and those cells would pass for empty."""
     count = 0
+    # XlsxWriter stores 0 as every result, and asks Excel to calculate on opening.
+    only_zeros = recalculates and not re.search(rb"</f><v>(?!0?<)", xml)
     for formula in _UNSAVED_FORMULA.finditer(xml):
+        if formula[2] and not only_zeros:
+            continue
         tag = xml[xml.rfind(b"<c", 0, formula.start()) : formula.start()]
         place = re.search(rb'\br="([A-Z]{1,3})(\d{1,7})"', tag)
         if not place or b't="str"' in tag:  # the result is there, and is an empty string

@@ -14,9 +14,12 @@ from src.documents.formats import open_document
 
 MAX_CELLS = 3_000_000
 _TOTAL = re.compile(
-    r"(grand |sub-? ?)?totals?:?|sum|(총\s*)?합\s*계|[총소누]\s*계|총합|계|.{1,30} ([소합]계|Total)",
+    r"(grand |sub-? ?)?totals?:?|sum|(총\s*)?합\s*계|[총소누]\s*계|총합|계"
+    r"|.{1,30} ([소합]계|Total)",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[(\[].{1,12}[)\]]|[₩$€£¥%]|[천만억]?원|백만원|[개명건]|KRW|USD|EUR|kg|:?-+:?")
+_BLANKS = " \t\n\u3000\u200b\ufeff\x1a"
 Numbered = list[tuple[int, list[Cell]]]
 
 
@@ -78,7 +81,7 @@ def _records(
 
 def _trimmed(row: list[Cell]) -> list[Cell]:
     cells = [
-        (unicodedata.normalize("NFC", cell.strip(" \t\n\xa0\u3000\u200b\ufeff\x1a")) or None)
+        (unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip(_BLANKS)) or None)
         if isinstance(cell, str)
         else cell
         for cell in row
@@ -116,12 +119,15 @@ def _find_header(rows: Numbered) -> int:
 
 def _data_rows(rows: Numbered, header: list[Cell], notes: list[str]) -> Numbered:
     """Without what would be counted twice, or is a remark under the table."""
+    if rows and all(c is None or (_UNIT.fullmatch(str(c)) and not is_value(c)) for c in rows[0][1]):
+        _left_out("of units", rows[:1], notes)
+        rows = rows[1:]
     end = len(rows)
     while end and len(header) > 1 and _filled(rows[end - 1][1]) == 1:
         end -= 1
     for place in range(max(end, 1), len(rows)):
         number, cells = rows[place]
-        if number > rows[place - 1][0] + 1 or str(cells[-1]).startswith(("#", "※", "*")):
+        if number > rows[place - 1][0] + 1 or str(cells[-1]).startswith(("#", "※", "*", "```")):
             _left_out("under the table", rows[place:], notes)
             rows = rows[:place]
             break
@@ -139,7 +145,7 @@ def _data_rows(rows: Numbered, header: list[Cell], notes: list[str]) -> Numbered
 
 def _left_out(what: str, rows: Numbered, notes: list[str]) -> None:
     if rows:
-        notes.append(f"left out {len(rows):,} rows {what}: {_sample(rows)}")
+        notes.append(f"left out rows {what} ({len(rows):,}): {_sample(rows)}")
 
 
 def _sample(rows: Numbered) -> str:

@@ -1,7 +1,7 @@
 """Parses in a child process, the only thing whose time and memory can be bounded.
 
 A small file can make PDFium or calamine allocate without end, inside one call that no thread can
-interrupt. PDFium is not thread-safe either. An idle child is kept, so only the first read starts one.
+interrupt. PDFium is not thread-safe either. An idle child is kept for the next read.
 """
 
 import atexit
@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -40,8 +40,7 @@ def prepare() -> None:
 def run(deadline: Deadline | None, job: Callable[..., T], name: str, *arguments: object) -> T:
     """`job(name, *arguments)`, in a child. Raises `FileError` and `Interrupted`."""
     deadline = deadline or Deadline(3 * MAX_SECONDS)
-    with _slots:
-        deadline.check()
+    with _slot(deadline):
         child, began, seconds = _take(), time.monotonic(), deadline.remaining(MAX_SECONDS)
         assert child.stdin and child.stdout
         try:
@@ -56,7 +55,7 @@ def run(deadline: Deadline | None, job: Callable[..., T], name: str, *arguments:
             if time.monotonic() - began >= seconds:
                 raise FileError(f"{name} takes over {seconds:.0f} seconds to read.") from None
             raise FileError(f"{name} {_TOO_HEAVY}") from None
-        if cause or time.monotonic() - began > 1 or len(_idle) >= 2:
+        if cause or deadline.reason or time.monotonic() - began > 1 or len(_idle) >= 2:
             _end(child)  # which gives its memory back
         else:
             _idle.append(child)
@@ -65,6 +64,17 @@ def run(deadline: Deadline | None, job: Callable[..., T], name: str, *arguments:
     if problem:
         raise FileError(f"{name} {problem}")
     return cast(T, result)
+
+
+@contextlib.contextmanager
+def _slot(deadline: Deadline) -> Iterator[None]:
+    while not _slots.acquire(timeout=0.1):
+        deadline.check()
+    try:
+        deadline.check()
+        yield
+    finally:
+        _slots.release()
 
 
 def _take() -> "subprocess.Popen[bytes]":

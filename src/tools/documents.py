@@ -5,6 +5,7 @@ from typing import Annotated
 
 from src import documents
 from src.files import Attachment, FileError
+from src.messages import Image
 from src.threads import spawn
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool
@@ -63,7 +64,9 @@ def read_attached_document(
     if start.strip() and len(chosen) > 1:
         raise ToolError(f"With `start`, also name the `file`: {_names(chosen)}.")
     chosen, unread = chosen[:MAX_FILES], chosen[MAX_FILES:]
-    texts, images, failures = [], [], 0
+    texts: list[str] = []
+    images: list[Image] = []
+    failures = 0
     for reading in [spawn(_read, context, each, start, len(chosen)) for each in chosen]:
         try:
             texts.append(reading.result().text)

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import io
 import os
 import signal
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from src.tools.registry import ToolError, tool
 
 MAX_SECONDS = 10
 MAX_MEMORY = 512 << 20
-MAX_PRINTED_BYTES = 1 << 20  # the run ends here; the model sees the start and the end
+MAX_PRINTED_CHARS = 1_000_000  # the run ends here; the model sees the start and the end
 MAX_OUTPUT_CHARS = 14_000
 
 # Rows cross as one JSON string, which is much quicker than as objects.
@@ -50,7 +51,15 @@ def python_exec(
     import pydantic_monty as monty
 
     library = _Library(context)
-    printed = monty.CollectString(max_bytes=MAX_PRINTED_BYTES)
+    run = context.deadline.within(context.deadline.remaining())
+    printed = io.StringIO()
+
+    def collect(_stream: str, text: str) -> None:
+        printed.write(text)
+        if printed.tell() > MAX_PRINTED_CHARS:  # the library's own cap lets the code run on
+            run.stop("abandoned")
+
+    clock: monty.OSPolicy = {"timezone": context.asker.timezone}
     limits: monty.ResourceLimits = {
         "max_feed_duration_secs": MAX_SECONDS,
         "max_total_sleep_secs": 1,
@@ -65,15 +74,13 @@ def python_exec(
     )
     failure = ""
     try:
-        with (
-            pool,
-            pool.checkout(limits=limits, os_policy={"timezone": context.asker.timezone}) as session,
-            context.deadline.on_stop(functools.partial(_kill, session.worker_pid)),
-        ):
-            session.feed_run(_PRELUDE)
-            session.feed_run(
-                _displaying(code), external_lookup=library.functions(), print_callback=printed
-            )
+        with pool, pool.checkout(limits=limits, os_policy=clock) as session:
+            kill = functools.partial(_kill, session.worker_pid)
+            with run.on_stop(kill):
+                session.feed_run(_PRELUDE)
+                session.feed_run(
+                    _displaying(code), external_lookup=library.functions(), print_callback=collect
+                )
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
         failure = error.display()
     except monty.MontyCrashedError as error:
@@ -85,8 +92,10 @@ def python_exec(
         )
     except monty.MontyError as error:
         failure = str(error)
+    if printed.tell() > MAX_PRINTED_CHARS:
+        failure = f"Stopped: the code printed more than {MAX_PRINTED_CHARS:,} characters."
     notes = shorten("\n".join(f"[{note}]" for note in library.notes), 3000)
-    parts = [notes, shorten(printed.output, MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
+    parts = [notes, shorten(printed.getvalue(), MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
     result = "\n".join(filter(None, parts))
     if failure:
         raise ToolError(result)

@@ -1,0 +1,69 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from src.text import decode, shorten
+
+KOREAN = [
+    "회의는 3시",
+    "네",
+    "똠방각하",
+    "확인 부탁드립니다.",
+    "지점,매출\r\n강남,100\r\n",
+    "※ ① ㈜한국",
+]
+WESTERN = ["café", "Müller;Größe\n", "naïve “quoted” €5", "Price: £5", "São Paulo,ação\n"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
+@pytest.mark.parametrize("text", KOREAN)
+def test_korean(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", WESTERN)
+def test_western(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text", ["회의는 3시", "지점\t매출\r\n강남\t100\r\n", "KEY=value\n", "café"]
+)
+def test_utf16_without_a_bom(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["", "20°C", "😀", "\x1b[31mred\x1b[0m", "# coding: cp1252\n가"])
+def test_utf8_wins_where_it_is_valid(text):
+    assert decode(text.encode()) == text
+
+
+@given(st.text(st.characters(min_codepoint=1, max_codepoint=127)))
+def test_ascii_is_exact(text):
+    assert decode(text.encode()) == text
+
+
+def test_korean_long_after_an_ascii_start():
+    text = "id,name\n" * 50_000 + "1,회의\n"
+    assert decode(text.encode("cp949")) == text
+
+
+def test_a_stray_zero_in_a_log():
+    text = "a line of the log\n" * 9 + "\0\0끝\n"
+    assert decode(text.encode()) == text
+
+
+def test_binary_is_refused():
+    with pytest.raises(ValueError, match="not text"):
+        decode(random.Random(1).randbytes(5000))
+
+
+@given(st.text(max_size=300), st.integers(50, 200))
+def test_shorten_keeps_to_its_limit(text, limit):
+    short = shorten(text, limit)
+    assert len(short) <= limit
+    assert short == text if len(text) <= limit else "characters cut" in short
