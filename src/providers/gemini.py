@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import httpx2
 from google.genai import errors, types
@@ -19,6 +20,7 @@ from src.providers.faults import ServiceError, lost
 from src.providers.gemini_client import client_for_gemini
 from src.providers.line import open_line
 
+Json = dict[str, Any]
 _LIMITS = ("MAX_TOKENS", "CONTINUATION")
 _BAD_FINISHES: dict[str, Fault] = {  # any other that is not STOP is one of many filters
     "MALFORMED_FUNCTION_CALL": "outage",  # chance, so worth another try
@@ -28,8 +30,6 @@ _BAD_FINISHES: dict[str, Fault] = {  # any other that is not STOP is one of many
     "OTHER": "outage",
     "MISSING_THOUGHT_SIGNATURE": "bad_request",
 }
-# The SDK takes bytes and writes them as URL-safe base64, which gives this word back.
-_UNSIGNED = base64.urlsafe_b64decode(prompt.UNSIGNED)
 
 
 class Gemini:
@@ -37,7 +37,7 @@ class Gemini:
         self._models = client_for_gemini(api_key).models
 
     def models(self, deadline: Deadline) -> list[str]:
-        config = types.ListModelsConfig(page_size=1000, http_options=_limit(deadline))
+        config = types.ListModelsConfig(page_size=1000, http_options=_options(deadline))
         try:
             with _translated():
                 listed = list(self._models.list(config=config))
@@ -51,7 +51,7 @@ class Gemini:
         finish, used = "", None
         with open_line(deadline) as line, _translated():
             chunks = self._models.generate_content_stream(
-                model=hop.model, contents=list(_contents(hop)), config=_config(hop, deadline)
+                model=hop.model, contents="see extra_body", config=_config(hop, deadline)
             )
             try:
                 for chunk in chunks:
@@ -81,8 +81,9 @@ def _translated() -> Iterator[None]:
         raise ServiceError(error.code or 0, error.status or "", error.message or "") from error
 
 
-def _limit(deadline: Deadline) -> types.HttpOptions:
-    return types.HttpOptions(timeout=int(deadline.remaining(SILENCE_SECONDS) * 1000) + 1)
+def _options(deadline: Deadline, **body: object) -> types.HttpOptions:
+    milliseconds = int(deadline.remaining(SILENCE_SECONDS) * 1000) + 1
+    return types.HttpOptions(timeout=milliseconds, extra_body=body)
 
 
 def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
@@ -93,7 +94,8 @@ def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
         temperature=sampling.get("temperature"),
         top_p=sampling.get("top_p"),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        http_options=_limit(deadline),
+        # These replace the `contents` argument, which takes 0.3 ms a message to convert.
+        http_options=_options(deadline, contents=list(_contents(hop))),
     )
     if request.tools:
         declared = [
@@ -115,39 +117,38 @@ def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
     return config
 
 
-def _contents(hop: Hop) -> Iterator[types.Content]:
-    ids: list[str | None] = []  # of the calls just made; a result has one only if its call had
+def _contents(hop: Hop) -> Iterator[Json]:
+    calls: list[Json] = []
     for message in prompt.merged(prompt.pictures_after_results(hop.request.messages)):
-        parts = _results(message, ids) if message.role == "tool" else _said(message)
-        ids = [part.function_call.id for part in parts if part.function_call]
-        yield types.Content(role="model" if message.role == "assistant" else "user", parts=parts)
+        parts = list(_results(message, calls)) if message.role == "tool" else _said(message)
+        calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        yield {"role": "model" if message.role == "assistant" else "user", "parts": parts}
 
 
-def _results(message: Message, ids: list[str | None]) -> list[types.Part]:
-    answers = (
-        types.FunctionResponse(
-            id=call_id, name=r.name, response={"error" if r.is_error else "output": r.text}
-        )
-        for call_id, r in zip(ids, message.results, strict=True)
-    )
-    return [types.Part(function_response=answer) for answer in answers]
+def _results(message: Message, calls: list[Json]) -> Iterator[Json]:
+    for call, result in zip(calls, message.results, strict=True):
+        named = {key: call[key] for key in ("id", "name") if key in call}
+        response = {"error" if result.is_error else "output": result.text}
+        yield {"functionResponse": {**named, "response": response}}
 
 
-def _said(message: Message) -> list[types.Part]:
+def _said(message: Message) -> list[Json]:
     if message.replay:
-        return list(message.replay.data)
-    parts = [_part(part) for part in message.parts]
-    if first_call := next((part for part in parts if part.function_call), None):
-        first_call.thought_signature = _UNSIGNED
-    return parts
+        parts: list[types.Part] = message.replay.data
+        return [part.model_dump(mode="json", by_alias=True, exclude_none=True) for part in parts]
+    plain = [_part(part) for part in message.parts]
+    if first_call := next((part for part in plain if "functionCall" in part), None):
+        first_call["thoughtSignature"] = prompt.UNSIGNED
+    return plain
 
 
-def _part(part: Part) -> types.Part:
+def _part(part: Part) -> Json:
     if isinstance(part, Image):
-        return types.Part.from_bytes(data=part.data, mime_type=part.media_type)
+        data = base64.b64encode(part.data).decode()
+        return {"inlineData": {"mimeType": part.media_type, "data": data}}
     if isinstance(part, ToolCall):
-        return types.Part.from_function_call(name=part.name, args=prompt.arguments_of(part))
-    return types.Part(text=part.text)
+        return {"functionCall": {"name": part.name, "args": prompt.arguments_of(part)}}
+    return {"text": part.text}
 
 
 def _ending(

@@ -10,7 +10,17 @@ from msgspec.structs import replace
 from src import history, log
 from src.config import ModelChoice, Settings
 from src.deadline import Deadline
-from src.messages import HopEnded, Message, ModelEvent, Replay, Retracted, Text, TextDelta, Usage
+from src.messages import (
+    HopEnded,
+    Message,
+    ModelEvent,
+    Part,
+    Replay,
+    Retracted,
+    Text,
+    TextDelta,
+    Usage,
+)
 from src.model import ModelError, Request
 from src.providers import prompt
 from src.providers.adapter import Ending, Extra, Hop, adapter_for
@@ -134,7 +144,7 @@ def _ended(model: str, request: Request, text: str, ending: Ending) -> HopEnded:
     calls = ending.calls if request.may_call_tools and not ending.truncated else []
     if not text and not calls:
         raise ModelError("output_limit" if ending.truncated else "empty")
-    parts = (Text(text), *calls) if text else tuple(calls)
+    parts: tuple[Part, ...] = (Text(text), *calls) if text else tuple(calls)
     message = Message("assistant", parts, Replay(model, ending.native) if calls else None)
     usage = ending.usage
     if not usage.total:  # a server that reports none must not lift the daily limit
