@@ -13,6 +13,7 @@ Node = Mapping[str, Any]
 OWN_BLOCK_PREFIX = "bot:"
 _MAX_DEPTH = 12
 _MARKUP = re.compile(r"<([^<>\n|]++)(?:\|([^<>]*+))?>|&(amp|lt|gt);")
+_CODE = re.compile(r"(```.*?```|`[^`\n]++`)", re.DOTALL)
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 _ID = re.compile(r"[UWCG][A-Z0-9_]+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!:)(?://)?", re.IGNORECASE)
@@ -50,13 +51,14 @@ class _Reader:
 
     def message(self, message: Node) -> str:
         attached = map(self._attachment, _nodes(message, "attachments"))
-        return _join([self._body(message), *attached], "\n\n")
+        # Our own answers hold zero-width spaces, which the model should not learn to write.
+        return _join([self._body(message), *attached], "\n\n").replace("\u200b", "")
 
     def _body(self, message: Node) -> str:
         text = self._mrkdwn(_string(message, "text"))
         blocks = _nodes(message, "blocks")
         shown = self._blocks(blocks)
-        # `text` is a stand-in for the blocks, unless they hold no words of their own.
+        # Beside these blocks, `text` is a copy or a notification. In an alert it may say more.
         if any(block.get("type") in ("rich_text", "markdown") for block in blocks) and shown:
             return shown
         return shown if _repeats(text, shown) else _join([text, shown], "\n\n")
@@ -102,7 +104,7 @@ class _Reader:
                     return ""
                 return _join(map(self._text, _nodes(block, "elements")), " ")
             case "markdown":
-                return self._mrkdwn(_string(block, "text"))
+                return self._markdown(_string(block, "text"))
             case "rich_text":
                 return self._rich(block)
             case "header":
@@ -204,6 +206,11 @@ class _Reader:
     def _mrkdwn(self, text: str) -> str:
         return _MARKUP.sub(self._markup, text)
 
+    def _markdown(self, text: str) -> str:
+        """Unlike mrkdwn, Markdown escapes nothing inside code."""
+        pieces = enumerate(_CODE.split(text))
+        return "".join(piece if index % 2 else self._mrkdwn(piece) for index, piece in pieces)
+
     def _markup(self, match: re.Match[str]) -> str:
         if match[3]:
             return _ENTITIES[match[3]]
@@ -245,8 +252,9 @@ def _date(timestamp: str, fallback: str) -> str:
 
 
 def _repeats(text: str, whole: str) -> bool:
-    """Whether `whole` says all that `text` does, marks and spacing aside."""
-    return re.sub(r"[\W_]+", "", text) in re.sub(r"[\W_]+", "", whole) and bool(whole)
+    """Whether `whole` says all that `text` does, marks, spacing and order aside."""
+    words, said = (re.findall(r"[^\W_]+", each) for each in (text, whole))
+    return bool(whole) and (set(words) <= set(said) or "".join(words) in "".join(said))
 
 
 def _unescape(text: str) -> str:

@@ -1,10 +1,11 @@
 """What Slack would turn into a link if it met it in running text."""
 
 import re
+from collections.abc import Container
 
 from src.slack.markdown.pings import INVISIBLE
 
-_CHARACTER = r"[^\s<>\"`|()\[\]]"
+_CHARACTER = r"(?:[^\s<>\"`|()\[\]\\]|\\(?![`|]))"
 _REST = rf"(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\](?!\())"
 _DOT = r"(?:\\?\.|&\#0*46;|&\#[xX]0*2[eE];|&period;)"
 _LABEL = r"(?:[a-zA-Z0-9][a-zA-Z0-9_-]{0,62}+|[^\W\x00-\x7f]{1,63}+)"
@@ -17,14 +18,15 @@ ADDRESS = (
 )
 _ADDRESS = re.compile(ADDRESS)
 
-PUNCTUATION = ".,;:!?'*_~…。”’"
+PUNCTUATION = ".,;:!?'*_~…。\u201d\u2019"
 _PARTICLE = re.compile(r"(?:에서|으로|[에을를은는이가의와과로도]|입니다|이에요|예요)[는도]?$")
 _SUFFIX = re.compile(r"(?<=[a-zA-Z0-9*_~.,)])[가-힣]+$")
 _SITE = re.compile(r"(?!www\.)[\w-]+\.(?:(?:co|or|go|ac|ne|com|org)\.[a-z]{2}|[a-z]+)", re.I)
+_MAIL_HOST = re.compile(r"@[a-zA-Z0-9-]++\.[a-zA-Z]")
 # None of these is a top-level domain. `py`, `md` and `sh` are.
 _FILE = re.compile(
     r"[\w.-]+\.(?:[jt]sx?|json|ya?ml|toml|txt|csv|html|css|pdf|png|jpe?g|gz|xlsx|docx|pptx|log)"
-    r"(?:/.*)?",
+    r"(?:/[\w-]+(?:\.js)?)*",
     re.IGNORECASE,
 )
 
@@ -40,9 +42,9 @@ def carries_data(match: re.Match[str]) -> bool:
     """False for `app.py`, `example.com` and the host of a mail address."""
     address = match[0].rstrip(PUNCTUATION)
     before = match.string[max(0, match.start() - 2) : match.start()]
-    if re.fullmatch(r"\w@", before) and re.fullmatch(r"[\w.-]+", address):
+    if re.fullmatch(r"[a-zA-Z0-9]@", before) and re.fullmatch(r"(?!www\.)[\w.-]+", address):
         return False
-    if match.string.startswith("@", match.end()) and "/" not in address:
+    if _MAIL_HOST.match(match.string, match.end()) and "/" not in address:
         return False
     return not (_SITE.fullmatch(address) or _FILE.fullmatch(address))
 
@@ -51,10 +53,12 @@ def find(text: str) -> list[re.Match[str]]:
     return [match for match in _ADDRESS.finditer(text) if carries_data(match)]
 
 
-def unlink(text: str) -> str:
+def unlink(text: str, spared: Container[str] = ()) -> str:
     """For mrkdwn, which links addresses even in code: each looks the same, but is broken."""
 
     def broken(match: re.Match[str]) -> str:
-        return re.sub(r"[.:]", rf"\g<0>{INVISIBLE}", match[0]) if carries_data(match) else match[0]
+        if not carries_data(match) or match[0].rstrip(PUNCTUATION) in spared:
+            return match[0]
+        return re.sub(r"[.:]", rf"\g<0>{INVISIBLE}", match[0])
 
     return _ADDRESS.sub(broken, text)

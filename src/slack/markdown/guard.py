@@ -1,7 +1,7 @@
 """Keeps addresses that the model made up from becoming links: a click would carry data out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from src.slack.markdown import addresses
 from src.slack.markdown.inline import SPAN, longest_ticks, mend_emphasis
@@ -11,8 +11,24 @@ from src.slack.markdown.pings import INVISIBLE, disarm
 IsKnown = Callable[[str], bool]
 
 _CLEAN_END = re.compile(rf"[{addresses.PUNCTUATION})]*+(?:[ \t\n]|\Z)")
+_NAME = re.compile(r"\[(?:[^\]\\]|\\.)++\]", re.DOTALL)
 _DEFINED = re.compile(r":[ ]*+<?([^\s<>]++)>?(?:[ ]++\"[^\"\n]*+\")?[ ]*+(?:\n|\Z)")
 _MAY_LINK = re.compile(r"\][(:]|<[^\s<>]*[:@]|:\\?/|\.[\\a-zA-Z0-9]|&#?\w+;|mailto", re.I)
+
+
+def links_of(page: str) -> Iterator[list[str]]:
+    """For each link that Slack would make, what its address may be; empty if that is unclear."""
+    for block in parser().parse(page):
+        if block.level >= MAX_NESTING - 1:
+            yield []
+        linked = False
+        for token in block.children or ():
+            if (target := token.attrs.get("href", token.attrs.get("src"))) is not None:
+                yield [str(target)]
+            if token.type in ("link_open", "link_close"):
+                linked = token.type == "link_open"
+            elif token.type == "text" and not linked:
+                yield from (addresses.readings(each[0]) for each in addresses.find(token.content))
 
 
 class Guard:
@@ -33,21 +49,7 @@ class Guard:
         """Whether the real parser finds an unknown link where `rewrite` saw none."""
         if not self._is_known or not _MAY_LINK.search(page):
             return False
-        for block in parser().parse(page):
-            if block.level >= MAX_NESTING - 1:
-                return True
-            linked = False
-            for token in block.children or ():
-                target = token.attrs.get("href", token.attrs.get("src"))
-                if target is not None and not self._known(str(target)):
-                    return True
-                if token.type in ("link_open", "link_close"):
-                    linked = token.type == "link_open"
-                elif token.type == "text" and not linked:
-                    found = addresses.find(token.content)
-                    if not all(any(map(self._known, addresses.readings(m[0]))) for m in found):
-                        return True
-        return False
+        return not all(any(map(self._known, readings)) for readings in links_of(page))
 
     def _known(self, address: str) -> bool:
         return not self._is_known or self._is_known(address)
@@ -96,13 +98,16 @@ class Guard:
 
     def _definition(self, span: re.Match[str]) -> str:
         """`[name]: address` is not displayed, so it stays one only if this page uses it."""
-        text, name = span.string, f"[{self.rewrite(span['name'])}]"
-        before = text[text.rfind("\n", 0, span.start()) + 1 : span.start()]
-        if before != margin(before):
-            return name
+        text = span.string
+        start = max(0, text.rfind("[", 0, span.start()))
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        name = text[start : span.end()]
+        if before != margin(before) or not _NAME.fullmatch(name):
+            return "]"
         defined = _DEFINED.match(text, span.end())
-        used = re.search(re.escape(span[0]) + "(?![:(])", self._page, re.IGNORECASE)
-        return name if defined and used and self._known(defined[1]) else name + "\\"
+        if defined and self._known(defined[1]) and self._page.lower().count(name.lower()) > 1:
+            return "]"
+        return "]\\"
 
     def _bare(self, span: re.Match[str]) -> str:
         found, has_scheme = span[0], "://" in span[0]

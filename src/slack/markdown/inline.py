@@ -20,7 +20,7 @@ SPAN = re.compile(
         (?P<title>[ ]++(?:"[^"\n]*+"|'[^'\n]*+'))?[ ]*+\))
     | (?P<angled><(?P<inside>[a-zA-Z][a-zA-Z0-9+.-]{{1,31}}:[^\s<>|]*?
         |[\w.+-]++@[\w.-]++|[\w-]++\.[^\s<>|]+?(?=\\?\|))(?:\\?\|(?P<alias>[^<>\n]*+))?>)
-    | (?P<definition>\[(?P<name>(?:[^\[\]\\]|\\.)++)\](?=:))
+    | (?P<definition>\](?=:))
     | (?P<bare>{ADDRESS})
     """,
     re.VERBOSE | re.DOTALL,

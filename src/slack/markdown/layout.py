@@ -10,6 +10,7 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
 
 # Slack takes 12,000 in a block, but a stream has been seen to stop at 10,600. This leaves room
 # for the cursor and 600 bytes of other blocks.
@@ -56,7 +57,30 @@ def _block_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     blocks = MarkdownIt("commonmark", parser().options).enable("table")
+    blocks.block.ruler.at("table", _table_outline, {"alt": ["paragraph"]})
     return blocks.disable(["inline", "text_join", "reference"])
+
+
+def _table_outline(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
+    """A table's header and extent. The parser's own rule pads every row to the header's width."""
+    from markdown_it.rules_block import table
+
+    opening = len(state.tokens)
+    found = table(state, first, min(end, first + 2), silent)
+    if found and not silent:
+        endings = state.md.block.ruler.getRules("blockquote")
+        line, parent, state.parentType = first + 2, state.parentType, "table"
+        while (
+            line < end
+            and state.src[state.bMarks[line] : state.eMarks[line]].strip()
+            and state.sCount[line] >= state.blkIndent
+            and not state.is_code_block(line)
+            and not any(ending(state, line, end, True) for ending in endings)
+        ):
+            line += 1
+        state.line, state.parentType = line, parent
+        state.tokens[opening].map = [first, line]
+    return found
 
 
 def size(text: str) -> int:

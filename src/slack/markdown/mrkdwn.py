@@ -5,6 +5,7 @@ import re
 
 from src.slack.markdown import addresses
 from src.slack.markdown.cuts import cut_anywhere
+from src.slack.markdown.guard import links_of
 from src.slack.markdown.inline import SPAN
 from src.slack.markdown.layout import Layout, fitting, parser, size
 from src.slack.markdown.pings import INVISIBLE, disarm
@@ -48,7 +49,9 @@ def _words(page: str) -> str:
 
 def plain(page: str) -> list[str]:
     """The whole page, in pieces that each fit a message without blocks."""
-    text = _code_unlinked(Layout(page))
+    # What is no link on the page, such as an address in code, must not become one here.
+    links = {address for readings in links_of(page) for address in readings}
+    text = addresses.unlink(_spelt_out(page), links)
     pieces = []
     while text:
         end = fitting(text, MAX_TEXT_BYTES)
@@ -64,26 +67,19 @@ def plain(page: str) -> list[str]:
     return pieces
 
 
-def _code_unlinked(layout: Layout) -> str:
-    """An address in code may be there because it must not be a link."""
+def _spelt_out(page: str) -> str:
+    """With spaces around each link's address, or mrkdwn would take what follows for part of it."""
 
     def span(match: re.Match[str]) -> str:
-        if match.lastgroup == "code":
-            return addresses.unlink(match[0])
-        if match.lastgroup == "link":  # mrkdwn would take the bracket into the address
-            label = addresses.unlink(match["label"])
-            return (
-                f"{label} ( {match['target'].strip('<>')} ){addresses.unlink(match['title'] or '')}"
-            )
+        if match.lastgroup == "link":
+            return f"{match['label']} ( {match['target'].strip('<>')}{match['title'] or ''} )"
         if match.lastgroup == "angled" and "://" in match["inside"] and not match["alias"]:
             return match["inside"] + " "
         return "~" if match[0] == "\\~" else match[0]
 
+    layout = Layout(page)
     lines = list(layout.lines)
     for block in reversed(layout.blocks):
-        source = layout.source(block)
-        if block.kind in ("fence", "code_block"):
-            lines[block.first : block.end] = [addresses.unlink(source)]
-        else:
-            lines[block.first : block.end] = [SPAN.sub(span, source)]
+        if block.kind not in ("fence", "code_block"):
+            lines[block.first : block.end] = [SPAN.sub(span, layout.source(block))]
     return "\n".join(lines)
