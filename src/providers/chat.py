@@ -17,6 +17,7 @@ from src.providers.prompt import (
     merged,
     pictures_after_results,
     sampling,
+    without_tools,
 )
 
 
@@ -33,7 +34,8 @@ class Chat(OpenAIWire):
         return reply.ending(hop)
 
     def _body(self, hop: Hop) -> Json:
-        request = hop.request
+        # Not `tool_choice: none`: Ollama ignores it, and llama.cpp then shows calls as text.
+        request = hop.request if hop.request.may_call_tools else without_tools(hop.request)
         messages = [{"role": "system", "content": request.system}] if request.system else []
         for message in merged(pictures_after_results(request.messages)):
             messages += self._messages(message, hop.model)
@@ -60,8 +62,6 @@ class Chat(OpenAIWire):
                 }
                 for tool in request.tools
             ]
-            if not request.may_call_tools:
-                body["tool_choice"] = "none"
         return body
 
     @property

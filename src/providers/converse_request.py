@@ -17,10 +17,10 @@ def build(hop: Hop) -> Block:
     request = hop.request
     # An application profile's ARN hides the family. It then gets only what all of them accept.
     claude, nova = "anthropic.claude" in hop.model, "amazon.nova" in hop.model
+    if not request.may_call_tools and not claude:  # only Claude can be told not to call
+        request = prompt.without_tools(request)
     messages: Iterable[Message] = request.messages
     tools = request.tools
-    if not request.may_call_tools and not claude:  # only Claude can be told not to call
-        messages, tools = prompt.calls_as_text(messages), ()
     if not (claude or nova):
         messages = prompt.pictures_after_results(messages)
 

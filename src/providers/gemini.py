@@ -83,7 +83,10 @@ def _translated() -> Iterator[None]:
 
 def _options(deadline: Deadline, **body: object) -> types.HttpOptions:
     milliseconds = int(deadline.remaining(SILENCE_SECONDS) * 1000) + 1
-    return types.HttpOptions(timeout=milliseconds, extra_body=body)
+    # Left to the SDK, the limit on silence would become the server's limit on the whole answer.
+    # Gemini refuses a limit under ten seconds.
+    headers = {"X-Server-Timeout": str(max(10, int(deadline.remaining(3600))))}
+    return types.HttpOptions(timeout=milliseconds, headers=headers, extra_body=body)
 
 
 def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from src.messages import Image, Message, Part, Text, ToolCall, ToolResult
+from src.model import Request
 from src.providers.adapter import Hop
 
 # Bedrock takes 20 pictures, and Gemini 20 MB a request, of which base64 wastes a quarter.
@@ -73,8 +74,8 @@ def portable(messages: Sequence[Message], model: str) -> list[Message]:
     return changed
 
 
-def calls_as_text(messages: Iterable[Message]) -> list[Message]:
-    """For a request without tools, in which Bedrock and its proxies refuse calls and results."""
+def without_tools(request: Request) -> Request:
+    """Earlier calls become text: without tools, Bedrock and its proxies would refuse them."""
 
     def told(part: Part) -> tuple[Part, ...]:
         match part:
@@ -84,10 +85,11 @@ def calls_as_text(messages: Iterable[Message]) -> list[Message]:
                 return (Text(f"[{part.name} returned]\n{part.text}"), *part.images)
         return (part,)
 
-    return [
+    messages = (
         Message("user" if m.role == "tool" else m.role, tuple(t for p in m.parts for t in told(p)))
-        for m in messages
-    ]
+        for m in request.messages
+    )
+    return replace(request, messages=tuple(messages), tools=())
 
 
 def pictures_after_results(messages: Iterable[Message]) -> Iterator[Message]:

@@ -73,9 +73,9 @@ class Session:
                 raise ModelError("unknown_model", "The server lists no model.")
             self._choice = replace(self._choice, model=served[0])
         messages = prompt.portable(self._fitted(request), str(self._choice))
-        if not request.tools and any(message.calls for message in messages):
-            messages = prompt.calls_as_text(messages)
         request = replace(request, messages=tuple(messages))
+        if not request.tools:
+            request = prompt.without_tools(request)
         hop = Hop(self._choice.model, request, self._settings.reasoning_effort, self._refused)
         thinks_aloud = self._choice.provider == "compatible" or "nova" in hop.model
         text = ThinkingFilter(anywhere=thinks_aloud)

@@ -86,7 +86,7 @@ def test_any_stored_history_is_accepted(models, choice, tools):
         assert words in models.prompts[0].text
 
 
-def test_broken_arguments_and_made_up_names_do_not_end_the_run(models, choice):
+def test_broken_arguments_do_not_end_the_run(models, choice):
     models.script = in_turn(Say(calls=[("weather", '{"home_city": ')]), Say("Sorry."))
     model = model_for(choice)
     assert shown(ask(model, *step(model, [QUESTION], "not JSON"))) == "Sorry."

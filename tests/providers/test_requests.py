@@ -109,3 +109,9 @@ def test_pictures_stay_under_the_size_of_a_request(models):
     pictures = tuple(Image(bytes([number]) * 3_400_000, "image/jpeg") for number in range(5))
     ask(model_for(OPENAI), Message("user", pictures))
     assert [data[0] for data in models.prompts[0].images] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(("seconds", "low", "high"), [(600, 500, 600), (8, 10, 10)])
+def test_gemini_may_write_until_the_deadline(models, internet, seconds, low, high):
+    ask(model_for(GEMINI), deadline=Deadline(seconds))
+    assert low <= int(internet.requests[0][2]["X-Server-Timeout"]) <= high

@@ -15,8 +15,8 @@ class Chat(OpenAIStyle):
         require(body.get("tools") != [], "tools may not be empty")
         require("tools" in body or "tool_choice" not in body, "tool_choice needs tools")
         prompt = Prompt(body["model"], body)
-        if body.get("tool_choice") != "none":
-            prompt.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+        # Like Ollama, it pays no heed to `tool_choice`.
+        prompt.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
         pairing, previous = Pairing(), None
         for message in body["messages"]:
             role, content = message["role"], message["content"]
