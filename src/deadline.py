@@ -22,6 +22,7 @@ class Interrupted(Exception):
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
+        self.notice = "timeout" if reason == "timeout" else "stopped"
 
 
 class Deadline:

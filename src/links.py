@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote
+from urllib.parse import quote
 
 _URL = re.compile(r"https?://[^\s<>\"`|]+", re.IGNORECASE)
 # People leave the scheme out; Slack adds it for them, a terminal does not.
@@ -14,7 +14,7 @@ _CLOSERS = ".,;:!?)]}'*_"
 
 class KnownLinks:
     def __init__(self, urls: Iterable[str] = ()) -> None:
-        self._known = dict.fromkeys(map(_plain, urls))
+        self._known = dict.fromkeys(map(_plain, urls))  # in order of arrival
 
     def add(self, text: str) -> None:
         """Note every address in `text`, which the model must have had no hand in."""
@@ -22,9 +22,11 @@ class KnownLinks:
             # Where an address ends is a guess: punctuation or a Korean particle may follow it.
             unmarked = url.split("](")[0]
             no_particle = re.sub(r"[가-힣]+$", "", unmarked.rstrip(_CLOSERS))
-            for end in (url, unmarked, no_particle):
-                for guess in (end, end.rstrip(_CLOSERS), end.rstrip(".,;:!?").removesuffix(")")):
-                    self._known[_plain(guess)] = None
+            for end in (url, unmarked, no_particle, unmarked.partition("#")[0]):
+                self.update([end, end.rstrip(_CLOSERS), end.rstrip(".,;:!?").removesuffix(")")])
+
+    def update(self, urls: Iterable[str]) -> None:
+        self._known |= dict.fromkeys(map(_plain, urls))
 
     def __contains__(self, url: str) -> bool:
         return _plain(url) in self._known
@@ -34,7 +36,11 @@ class KnownLinks:
 
 
 def _plain(url: str) -> str:
-    """Without the differences that carry no data: scheme, fragment, escapes, a last slash."""
-    address = re.sub(r"^https?://", "", url.strip(), flags=re.IGNORECASE).partition("#")[0]
+    """Without the scheme or one last slash, and with Korean escaped as a browser would.
+
+    Any other difference, such as a fragment or a needless escape, could spell out a secret.
+    """
+    address = re.sub(r"^https?://", "", url.strip(), flags=re.IGNORECASE)
     host, slash, path = address.partition("/")
-    return (host.lower() + slash + unquote(path)).rstrip("/")
+    path = re.sub(r"[^\x21-\x7e]+", lambda run: quote(run[0], errors="replace"), path)
+    return (host.lower() + slash + path).removesuffix("/")

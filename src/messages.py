@@ -28,6 +28,7 @@ class ToolResult(Struct, frozen=True, tag="result", omit_defaults=True):
     text: str
     is_error: bool = False
     images: tuple[Image, ...] = ()
+    in_doubt: bool = False  # it failed, but may have had its effect
 
 
 Part = Text | Image | ToolCall | ToolResult

@@ -17,6 +17,7 @@ class Place(Struct, frozen=True):
     user: str
     direct: bool  # a person's own conversation with the bot, not a group message
     thread: str | None = None  # none for the run of top-level direct messages
+    in_thread: bool = False  # the question is a reply, not the root of `thread`
 
     @property
     def scope(self) -> str:

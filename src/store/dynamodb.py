@@ -54,8 +54,9 @@ class DynamoTable:
         if revision is None:
             self._call("delete_item", Key=key)
             return True
-        condition = "attribute_not_exists(id) OR revision = :old"
-        return self._conditional("delete_item", condition, {":old": {"S": revision}}, Key=key)
+        condition = "attribute_not_exists(id) OR expire_at <= :now OR revision = :old"
+        values = {":old": {"S": revision}, ":now": _n(time.time())}
+        return self._conditional("delete_item", condition, values, Key=key)
 
     def tally(
         self,
@@ -80,6 +81,7 @@ class DynamoTable:
         }
         reply = self._call(
             "update_item",
+            attempts=1 if add else 2,  # an addition whose reply was lost must not count twice
             Key={"id": {"S": id}},
             UpdateExpression=" ".join(f"{k} {', '.join(v)}" for k, v in clauses.items() if v),
             ExpressionAttributeNames={f"#{alias}": name for name, alias in slot.items()},
@@ -124,11 +126,11 @@ class DynamoTable:
             return False
         return True
 
-    def _call(self, operation: str, **arguments: Any) -> Any:
+    def _call(self, operation: str, attempts: int = 2, **arguments: Any) -> Any:
         if time.monotonic() < self._resting_until:
             raise TableError("the table failed a moment ago")
         try:
-            client = net.aws("dynamodb", self._region, timeout=TIMEOUT_SECONDS, attempts=2)
+            client = net.aws("dynamodb", self._region, timeout=TIMEOUT_SECONDS, attempts=attempts)
             return getattr(client, operation)(TableName=self._name, **arguments)
         except (ClientError, BotoCoreError) as error:
             code = type(error).__name__

@@ -61,6 +61,7 @@ class Records(Generic[T]):
         self._table.delete(self._prefix + key)
 
     def listed_under(self, user: str, limit: int | None = None) -> list[T]:
+        """`limit` counts items of every kind, so use it where `user` has only this one."""
         return self._mine(self._table.listed_under(user, limit))
 
     def due(self, now: int) -> list[T]:

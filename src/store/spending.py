@@ -33,13 +33,16 @@ class Spending:
         self._table, self._settings, self._user = table, settings, user
         self._tokens: int | None = None
 
-    def check_tokens(self) -> None:
-        limit = self._settings.daily_token_limit
-        if limit and self._tokens is None:
+    def load(self) -> int:
+        """Today's tokens. Read once; after that, each addition brings the new total."""
+        if self._tokens is None:
             self._tokens = 0
             with contextlib.suppress(TableError):
                 self._tokens = self.on(today(self._settings)).tokens
-        if limit and (self._tokens or 0) >= limit:
+        return self._tokens
+
+    def check_tokens(self) -> None:
+        if 0 < (limit := self._settings.daily_token_limit) <= self.load():
             raise OverBudget(limit, self.resets)
 
     def add_tokens(self, count: int) -> None:

@@ -43,6 +43,14 @@ class Counts:
             self._counts[name] += 1
             return self._counts[name]
 
+    def number(self, group: str, name: str) -> int:
+        """1 for the first `name` in `group`, 2 for the next, and the same each time it is asked."""
+        with self._lock:
+            if not self._counts[key := f"{group}\n{name}"]:
+                self._counts[group] += 1
+                self._counts[key] = self._counts[group]
+            return self._counts[key]
+
     def __getitem__(self, name: str) -> int:
         return self._counts[name]
 

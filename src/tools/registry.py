@@ -15,6 +15,10 @@ class ToolError(Exception):
     """A failure that the model is told about in these very words."""
 
 
+class OutcomeUnknown(ToolError):
+    """The request went out and no answer came back."""
+
+
 class Output(Struct, frozen=True):
     """A result with pictures, which the model sees for itself."""
 

@@ -15,10 +15,10 @@ from src.store.table import TableError
 from src.text import shorten
 from src.threads import spawn
 from src.tools.context import ToolContext
-from src.tools.registry import Output, Tool, ToolError
+from src.tools.registry import OutcomeUnknown, Output, Tool, ToolError
 
 MAX_CALLS_PER_HOP = 20
-MAX_PREVIEW_CHARS = 8000  # what one Slack message can show whole
+MAX_PREVIEW_BYTES = 10_000  # what one Slack message can show whole
 AWAITING_APPROVAL = "Not run: it needs the person's approval, which has not been given."
 
 
@@ -54,7 +54,8 @@ class Toolbox:
                 if preview is None:
                     running[index] = spawn(self._run, call, tool, arguments)
                     continue
-                if len(preview) + sum(len(p.preview) for p in proposals) > MAX_PREVIEW_CHARS:
+                shown = "".join([preview, *(proposal.preview for proposal in proposals)])
+                if len(shown.encode()) > MAX_PREVIEW_BYTES:
                     raise ToolError("Not run: the arguments are too long to show for approval.")
                 proposals.append(Proposal(call, preview))
                 raise ToolError(AWAITING_APPROVAL)
@@ -108,4 +109,5 @@ def _failed(call: ToolCall, error: Exception) -> ToolResult:
         case _:
             log.failure("tool.crashed", error, tool=call.name)
             text = f"The tool failed unexpectedly ({type(error).__name__})."
-    return ToolResult(call.id, call.name, text, is_error=True)
+    in_doubt = isinstance(error, Interrupted | OutcomeUnknown)
+    return ToolResult(call.id, call.name, text, is_error=True, in_doubt=in_doubt)

@@ -1,0 +1,137 @@
+"""A conversation with the agent in the terminal: the same run as in Slack, on local files."""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from src import assistant, history, log, prompt
+from src.assistant import Answer
+from src.cli.files import LocalFiles
+from src.cli.screen import Screen, aside
+from src.config import Settings
+from src.deadline import Deadline
+from src.jobs import now_ts
+from src.links import KnownLinks
+from src.messages import Message, Proposal
+from src.notices import notice, notice_language
+from src.people import Person, Place
+from src.store import open_table
+from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
+from src.store.preferences import Preferences, load_preferences
+from src.store.spending import Spending
+from src.store.table import TableError
+from src.threads import spawn
+from src.tools.context import ToolContext
+
+TURN_SECONDS = 600
+PLACE = Place("terminal", "terminal", direct=True)
+
+
+class Chat:
+    def __init__(self, settings: Settings, *, remembers: bool, stream: bool, steps: bool) -> None:
+        self.settings, self.table = settings, open_table(settings)
+        self.conversation = Conversation(self.table, settings, PLACE)
+        self.person = Person(
+            PLACE.user, "User", settings.default_timezone, os.environ.get("LANG", "")
+        )
+        self._remembers, self._stream, self._steps = remembers, stream, steps
+
+    def ask(self, text: str, attached: Sequence[Path] = ()) -> Answer:
+        log.request_id.set(os.urandom(4).hex())
+        preferences, stored, ts = Preferences(), [], now_ts()
+        with contextlib.suppress(TableError):
+            preferences = load_preferences(self.table, PLACE)
+            stored = self.conversation.turns() if self._remembers else []
+        files = LocalFiles(attached, (file for turn in stored for file in turn.files))
+        links = KnownLinks(link for turn in stored for link in turn.links)
+        links.add(text)
+        context = self._context(preferences, ts, files, links)
+        earlier = [message for turn in stored for message in turn.messages]
+        messages = [prompt.request(self.person, ts, text, files.asked_about())]
+        answer, messages = self._run(context, earlier, messages)
+        for file in files.shared:
+            aside(f"📄 {file.id}")
+        if self._remembers:
+            turn = StoredTurn(
+                key=ts,
+                ts=ts,
+                messages=messages,
+                files=files.asked_about() + files.shared,
+                links=links.newest(MAX_LINKS),
+            )
+            try:
+                self.conversation.remember(turn)
+            except TableError:
+                aside(notice("no_memory", context.language))
+        return answer
+
+    def _run(
+        self, context: ToolContext, earlier: list[Message], messages: list[Message]
+    ) -> tuple[Answer, list[Message]]:
+        """Run until there is an answer, asking on the terminal whenever a call needs approval."""
+        proposals: Sequence[Proposal] = ()
+        while True:
+            approved = bool(proposals) and _approved(proposals, context.language)
+            context = replace(context, deadline=Deadline(TURN_SECONDS))
+            screen = Screen(
+                stream=self._stream, steps=self._steps, reasoning=context.preferences.thinking
+            )
+            with _stopped_by_ctrl_c(context.deadline):
+                if proposals:
+                    results = (
+                        assistant.carry_out(context, proposals)
+                        if approved
+                        else assistant.not_run(proposals, assistant.DENIED)
+                    )
+                    messages = assistant.with_results(history.storable(messages), results)
+                answer = assistant.answer(context, [*earlier, *messages], screen.show)
+            screen.finish()
+            for line in answer.notices:
+                aside(line)
+            messages, proposals = [*messages, *answer.messages], answer.proposals
+            if not proposals:
+                return answer, messages
+
+    def _context(
+        self, preferences: Preferences, ts: str, files: LocalFiles, links: KnownLinks
+    ) -> ToolContext:
+        language = preferences.language or self.settings.response_language
+        return ToolContext(
+            settings=self.settings,
+            preferences=preferences,
+            asker=self.person,
+            place=PLACE,
+            language=notice_language(language, self.person.locale),
+            turn=ts,
+            deadline=Deadline(TURN_SECONDS),
+            table=self.table,
+            spending=Spending(self.table, self.settings, PLACE.user),
+            files=files,
+            links=links,
+        )
+
+
+def _approved(proposals: Sequence[Proposal], language: str) -> bool:
+    """Only a person at a terminal can approve; piped text cannot."""
+    for proposal in proposals:
+        aside(proposal.preview)
+    if not sys.stdin.isatty():
+        aside(notice("approval.no_terminal", language))
+        return False
+    aside(notice("approval.prompt", language), end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes", "ㅛ", "네", "예")
+
+
+@contextlib.contextmanager
+def _stopped_by_ctrl_c(deadline: Deadline) -> Iterator[None]:
+    # From another thread: the handler may interrupt this one while it holds the deadline's locks.
+    usual = signal.signal(signal.SIGINT, lambda *_: spawn(deadline.stop, "stopped"))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,3 @@
+"""What `/ai` says."""
+
+NOTICES: dict[str, tuple[str, str]] = {}

@@ -1,0 +1,70 @@
+"""Who may see what. A room is shown only what everyone in it could open in Slack themselves."""
+
+import functools
+
+from src.people import Place
+from src.slack.client import Json, Slack, SlackError, paged
+from src.slack.directory import MAX_LOOKUPS, Directory
+
+_OUTSIDE_FLAGS = ("is_ext_shared", "is_pending_ext_shared")
+
+
+class Audience:
+    """The people who will read the answer. Whatever cannot be found out counts as no."""
+
+    def __init__(self, slack: Slack, directory: Directory, place: Place) -> None:
+        self._slack, self._directory, self._place = slack, directory, place
+
+    def may_see(self, channel: Json | None) -> bool:
+        """A channel's name and messages; with none, people's profiles and the list of channels."""
+        try:
+            if channel and channel["id"] == self._place.channel:
+                return True
+            if channel is None or is_public(channel):
+                return self._only_full_members
+            if channel.get("is_im") or not self._place.direct:
+                return False
+            return channel["id"] in self._askers_channels
+        except SlackError:
+            return False
+
+    def channel(self, id: str) -> Json | None:
+        """The channel, if it exists and may be seen. The two cases must look alike."""
+        try:
+            found: Json = self._slack.conversations_info(channel=id)["channel"]
+        except SlackError:
+            return None
+        return found if self.may_see(found) else None
+
+    @functools.cached_property
+    def _askers_channels(self) -> set[str]:
+        listing, user = self._slack.users_conversations, self._place.user
+        found = paged(listing, "channels", user=user, types="private_channel,mpim", limit=999)
+        return {channel["id"] for channel in found}
+
+    @functools.cached_property
+    def _only_full_members(self) -> bool:
+        ids = [self._place.user]
+        if not self._place.direct:
+            here = self._slack.conversations_info(channel=self._place.channel)["channel"]
+            if any(here.get(flag) for flag in _OUTSIDE_FLAGS) or here.get("is_org_shared"):
+                return False
+            listing = self._slack.conversations_members
+            ids = list(paged(listing, "members", channel=self._place.channel, limit=999))
+        if len(ids) > MAX_LOOKUPS:
+            self._directory.everyone()
+        members, home = self._directory.members(ids), self._directory.home
+        return all(
+            (member := members.get(id)) is not None
+            and (
+                member.is_full_member(home)
+                or member.is_bot
+                or (member.has_left and not self._place.direct)
+            )
+            for id in ids
+        )
+
+
+def is_public(channel: Json) -> bool:
+    hidden = channel.get("is_im") or channel.get("is_mpim") or channel.get("is_group")
+    return channel.get("is_private") is False and not hidden

@@ -1,0 +1,121 @@
+"""Everything that is not a question. A control never queues and spends no budget."""
+
+import contextlib
+
+from src import assistant, log
+from src.bot import Bot
+from src.deadline import Deadline
+from src.jobs import Click, Command, Control, Opened, Question, Reaction, StopPressed
+from src.notices import notice
+from src.slack import approval, blocks, commands, private
+from src.slack.client import SlackError, read_thread
+from src.slack.intake import instruction_for
+from src.slack.markdown import escape
+from src.slack.report import count
+from src.slack.visit import Visit
+from src.store import stops
+from src.store.activity import record_feedback
+from src.store.claims import Claim
+from src.store.table import TableError
+
+_SUGGESTIONS = ("news", "write", "help")
+
+
+def handle(bot: Bot, job: Control, deadline: Deadline) -> None:
+    visit, claim = Visit(bot, job, deadline), Claim(bot.table, job.key)
+    if not claim.take():
+        return
+    try:
+        if not visit.channel_allowed and bot.settings.allowed_channel_message:
+            private.tell(visit.slack, job, blocks.Content(bot.settings.allowed_channel_message))
+        elif visit.channel_allowed and visit.sender_allowed:
+            _carry_out(visit, job)
+        elif isinstance(job, Command | Click):
+            visit.tell("not_allowed")
+    except TableError:
+        visit.tell("no_storage")
+    except Exception as error:
+        if not isinstance(error, SlackError) or error.passing:
+            claim.release()
+            raise
+        log.failure("control.failed", error, code=error.code)
+        visit.tell("failed")
+    claim.finish()
+
+
+def give_up(bot: Bot, job: Control, deadline: Deadline) -> None:
+    count(Failures=1)
+    visit, claim = Visit(bot, job, deadline), Claim(bot.table, job.key)
+    if not isinstance(job, Opened) and claim.take(after_failure=True):
+        visit.tell("gave_up")
+        claim.finish()
+
+
+def _carry_out(visit: Visit, job: Control) -> None:
+    match job:
+        case Command():
+            commands.run(visit, job)
+        case Click(action=blocks.STOP):
+            _stop(visit, job)
+        case Click(action=blocks.FEEDBACK):
+            _take_feedback(visit, job)
+        case Click(action=blocks.APPROVE | blocks.DENY):
+            if refusal := approval.decide(visit.bot, visit.slack, job, visit.language):
+                visit.tell(refusal)
+        case Click():
+            commands.confirm(visit, job)
+        case StopPressed():
+            asker = stops.ANYONE if visit.directory.is_admin(job.sender.id) else job.sender.id
+            stops.stop_thread(visit.bot.table, job.channel, job.thread_ts or "", asker)
+        case Reaction():
+            _ask_about_message(visit, job)
+        case Opened():
+            _suggest_prompts(visit, job)
+
+
+def _stop(visit: Visit, click: Click) -> None:
+    asker, _, key = click.value.partition(" ")
+    if click.sender.id == asker or visit.directory.is_admin(click.sender.id):
+        stops.stop_turn(visit.bot.table, click.channel, key)
+    else:
+        visit.tell("stop.not_yours")
+
+
+def _take_feedback(visit: Visit, click: Click) -> None:
+    verdict, _, key = click.value.partition(" ")
+    good = verdict == "good"
+    if record_feedback(visit.bot.table, key, assistant.pseudonym(click.sender.id), good):
+        log.info("feedback", key=key, good=good)
+        count(GoodFeedback=int(good), BadFeedback=int(not good))
+
+
+def _ask_about_message(visit: Visit, job: Reaction) -> None:
+    thread = read_thread(visit.slack, job.channel, job.message_ts)
+    if (message := next((m for m in thread if m["ts"] == job.message_ts), None)) is None:
+        return
+    instruction = instruction_for(job.emoji, visit.bot.settings) or ""
+    root = message.get("thread_ts") or job.message_ts
+    question = Question(
+        key=f"reaction:{job.channel}:{job.message_ts}:{job.emoji}",  # once, whoever adds it
+        channel=job.channel,
+        sender=job.sender,
+        home=job.home,
+        thread_ts=root,
+        reply_to=root,
+        message={"text": escape(instruction)},
+        about=message,
+        heading=instruction,
+    )
+    visit.bot.submit(question)
+
+
+def _suggest_prompts(visit: Visit, job: Opened) -> None:
+    prompts = [
+        {
+            "title": notice(f"suggest.{name}.title", visit.language),
+            "message": notice(f"suggest.{name}", visit.language),
+        }
+        for name in _SUGGESTIONS
+    ]
+    with contextlib.suppress(SlackError):
+        visit.slack.assistant_threads_setSuggestedPrompts(channel_id=job.channel, prompts=prompts)

@@ -1,0 +1,200 @@
+"""The steps of one turn. `app.answer` calls them in order."""
+
+import contextlib
+import time
+from concurrent.futures import Future
+from types import TracebackType
+
+from src import log
+from src.assistant import Answer
+from src.bot import Bot
+from src.deadline import Deadline, Interrupted
+from src.jobs import Question
+from src.messages import Event
+from src.slack import approval, task_runs
+from src.slack.blocks import Content
+from src.slack.client import SlackError
+from src.slack.hold import Hold
+from src.slack.inquiry import Inquiry
+from src.slack.reply import Reply
+from src.slack.report import report
+from src.slack.stragglers import Stragglers, just_before
+from src.slack.visit import Visit
+from src.store.activity import is_debugging
+from src.store.approvals import Approvals
+from src.store.conversations import StoredTurn
+from src.store.table import TableError
+from src.threads import spawn
+
+LAST_WORD_SECONDS = 15  # kept back from the model and the tools, for the final text
+LINE_SHARE = 0.5  # of the time that is left, the most that is spent waiting for earlier turns
+
+
+class Turn:
+    """As a context, it sees to it that every way out ends in an answer, a notice or a retry."""
+
+    def __init__(self, bot: Bot, question: Question, deadline: Deadline) -> None:
+        self._bot, self._question, self._began = bot, question, time.time()
+        left = deadline.remaining()
+        self._work = deadline.within(left - min(LAST_WORD_SECONDS, left / 3))
+        self._visit = Visit(bot, question, deadline)
+        self._hold = Hold(bot, question, self._work)
+        self._inquiry = Inquiry(self._visit, question, self._hold.claim)
+        self._debugging = spawn(self._read_ahead)
+        self._reply: Reply | None = None
+        self._replied = False
+
+    def claim(self, *, after_failure: bool = False) -> bool:
+        return self._hold.take(after_failure=after_failure)
+
+    def admit(self) -> bool:
+        """The allowlists and the throttle. A refusal is answered here."""
+        settings, question, visit = self._bot.settings, self._question, self._visit
+        has_room = self._hold.running.enter(question.key, settings.max_throttle_count)
+        if question.task and not task_runs.may_run(visit, question):
+            return False
+        if not visit.sender_allowed:
+            visit.tell("not_allowed")
+            return False
+        self._reply = Reply(visit, question, self._work, self._inquiry.links)
+        if not self._hold.claim.is_first:
+            self._reply.take_over()
+        if not visit.channel_allowed:
+            if settings.allowed_channel_message:
+                self._deliver(
+                    Answer(outcome="elsewhere"), Content(settings.allowed_channel_message)
+                )
+        elif not has_room:
+            self.refuse("throttled", limit=settings.max_throttle_count)
+        return visit.channel_allowed and has_room
+
+    def recall(self) -> list[StoredTurn]:
+        """Wait for the conversation's earlier turns, and read what they have left."""
+        assert self._reply is not None
+        memory, question = self._inquiry.memory, self._question
+        is_next = self._hold.line.step_up()
+        if is_next or not question.thread_ts:  # else a reply is growing where it would show
+            self._reply.begin()
+        stored = memory.stored_turns()
+        stragglers = Stragglers(self._bot, question, memory.thread, self._bot_user)
+        if not is_next or stragglers.expected():
+            stored = self._wait_in_line(stragglers)
+            self._reply.begin()
+        log.verbose.set(self._debugging.result())
+        return stored
+
+    def ask(self, stored: list[StoredTurn]) -> Answer:
+        assert self._reply is not None
+        question = self._question
+        if not self._hold.claim.is_first and self._has_paused_before():
+            return Answer(outcome="paused")
+        if question.direct and question.typed and not (question.thread_ts or question.approval):
+            return self._ask_unless_overtaking(stored, self._reply)
+        return self._inquiry.ask(stored, self._work, self._reply.show)
+
+    def reply(self, answer: Answer) -> None:
+        """Show the final text and, meanwhile, remember the turn."""
+        turn, card = self._inquiry.turn, None
+        keeping = turn and not self._hold.lost and spawn(self._inquiry.memory.keep, turn)
+        try:
+            if answer.outcome == "paused":
+                paused = approval.pause(self._bot, self._question, turn, answer.proposals)
+                card = approval.card(paused, self._visit.language)
+            self._deliver(answer, card)
+        finally:
+            if keeping:
+                keeping.result()
+
+    def refuse(self, key: str, **fields: object) -> None:
+        self._deliver(Answer.refusal(key, self._visit.language, **fields))
+
+    def __enter__(self) -> "Turn":
+        return self
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> bool:
+        done = error is None
+        try:
+            if isinstance(error, Exception) and self._reply and not self._replied:
+                self.refuse(_notice_for(error))
+                done = True
+        finally:
+            clearing = spawn(self._reply.close) if self._reply else None
+            self._hold.release(done=done)
+            for each in filter(None, [clearing, self._debugging]):
+                each.exception()
+        return done  # otherwise the error goes on to Lambda, which retries the job
+
+    @property
+    def _bot_user(self) -> str:
+        return self._visit.directory.home.bot_user
+
+    def _read_ahead(self) -> bool:
+        """Today's spending, for the first hop's check, and whether an admin wants debug logs."""
+        self._inquiry.spending.load()
+        with contextlib.suppress(TableError):
+            return is_debugging(self._bot.table)
+        return False
+
+    def _wait_in_line(self, stragglers: Stragglers) -> list[StoredTurn]:
+        began = time.monotonic()
+        try:
+            patience = self._work.within(self._work.remaining() * LINE_SHARE)
+            self._hold.line.wait(patience, stragglers.expected)
+        except Interrupted:
+            self._work.check()
+        log.info("line.waited", ms=round((time.monotonic() - began) * 1000))
+        self._inquiry.memory.read_thread()
+        return self._inquiry.memory.stored_turns()
+
+    def _ask_unless_overtaking(self, stored: list[StoredTurn], reply: Reply) -> Answer:
+        """Top-level direct messages have no thread to read, so look while the model begins."""
+        attempt = self._work.within(self._work.remaining())
+
+        def look() -> Stragglers | None:
+            before = just_before(self._visit.slack, self._question)
+            stragglers = Stragglers(self._bot, self._question, before, self._bot_user)
+            if not stragglers.expected():
+                return None
+            attempt.stop("abandoned")
+            return stragglers
+
+        def show(event: Event) -> None:
+            if looking.result() is None:
+                reply.show(event)
+
+        looking: Future[Stragglers | None] = spawn(look)
+        answer = self._inquiry.ask(stored, attempt, show)
+        if stragglers := looking.result():
+            return self._inquiry.ask(self._wait_in_line(stragglers), self._work, reply.show)
+        return answer
+
+    def _has_paused_before(self) -> bool:
+        """If so, the person may have decided already, and must not be asked a second time."""
+        with contextlib.suppress(TableError):
+            return Approvals(self._bot.table).get(self._question.key) is not None
+        return False
+
+    def _deliver(self, answer: Answer, card: Content | None = None) -> None:
+        assert self._reply is not None
+        self._replied = True
+        if self._hold.lost:
+            return
+        try:
+            self._reply.finish(answer.notices, card)
+        except SlackError as error:
+            if error.passing:
+                raise
+            answer.outcome = "undeliverable"
+            self._visit.tell("undeliverable", code=error.code)
+        if self._question.task:
+            task_runs.note_outcome(self._visit, self._question, answer)
+        report(self._bot, self._question, answer, self._began, self._reply.first_words_at)
+
+
+def _notice_for(error: Exception) -> str:
+    if isinstance(error, Interrupted):
+        return error.notice
+    log.failure("turn.crashed", error)
+    return "no_storage" if isinstance(error, TableError) else "failed"

@@ -1,0 +1,101 @@
+"""Scheduled tasks. `due-index` finds the ones whose time has come."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from src.store.records import Records
+from src.store.table import Table
+
+MAX_TASKS = 20  # per person
+MAX_FAILURES = 3  # in a row, after which a task pauses
+
+
+class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    owner: str
+    channel: str
+    thread: str | None  # none posts to the channel itself
+    prompt: str
+    timezone: str
+    cron: str = ""  # none runs once
+    next_run: int | None = None  # none while paused
+    failures: int = 0
+    last_failure: str = ""  # the run, so that a retry of it is not counted again
+
+    def run_after(self, moment: float) -> int | None:
+        """The first slot after `moment`, by the owner's clock, daylight saving included."""
+        if not self.cron:
+            return None
+        from cronsim import CronSim
+
+        start = datetime.fromtimestamp(moment, UTC).astimezone(ZoneInfo(self.timezone))
+        following = next(CronSim(self.cron, start), None)
+        return int(following.timestamp()) if following else None
+
+
+class TaskError(Exception):
+    pass
+
+
+class Tasks:
+    """A person's tasks share an item, which keeps their number and their list exact."""
+
+    def __init__(self, table: Table) -> None:
+        self._records = Records(table, "tasks", list[Task], due_at=_earliest)
+
+    def of(self, owner: str) -> list[Task]:
+        return self._records.get(owner) or []
+
+    def due(self, now: int) -> list[Task]:
+        """Read again behind the index, which may still list a task that has been cancelled."""
+        current = (task for listed in self._records.due(now) for task in self.of(listed[0].owner))
+        return [task for task in current if task.next_run is not None and task.next_run <= now]
+
+    def add(self, task: Task) -> None:
+        """Adding the same id again changes nothing."""
+
+        def added(tasks: list[Task]) -> list[Task]:
+            if any(each.id == task.id for each in tasks):
+                return tasks
+            if len(tasks) >= MAX_TASKS:
+                raise TaskError(f"A person can have {MAX_TASKS} tasks. Cancel one first.")
+            return [*tasks, task]
+
+        self._edit(task.owner, added)
+
+    def cancel(self, owner: str, id: str) -> bool:
+        found = any(task.id == id for task in self.of(owner))
+        self.change(owner, id, lambda _: None)
+        return found
+
+    def advance(self, task: Task, now: int) -> None:
+        """Past the slot that has been handed over, and past all that were missed."""
+
+        def advanced(stored: Task) -> Task | None:
+            if stored.next_run != task.next_run:
+                return stored
+            following = stored.run_after(now)
+            return replace(stored, next_run=following) if following else None
+
+        self.change(task.owner, task.id, advanced)
+
+    def change(self, owner: str, id: str, change: Callable[[Task], Task | None]) -> Task | None:
+        def changed(tasks: list[Task]) -> list[Task]:
+            return [new for task in tasks if (new := change(task) if task.id == id else task)]
+
+        return next((task for task in self._edit(owner, changed) if task.id == id), None)
+
+    def _edit(self, owner: str, edit: Callable[[list[Task]], list[Task]]) -> list[Task]:
+        def edited(old: list[Task] | None) -> list[Task] | None:
+            new = edit(old or []) or None
+            return old if new == old else new
+
+        return self._records.update(owner, edited, ttl=None, user=owner) or []
+
+
+def _earliest(tasks: list[Task]) -> int | None:
+    return min((task.next_run for task in tasks if task.next_run is not None), default=None)

@@ -1,0 +1,57 @@
+"""Notes that last until they are deleted."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Annotated
+
+from src.store.memos import MAX_CONTENT_CHARS, Memo, MemoError, Memos, same_key
+from src.tools.context import ToolContext
+from src.tools.registry import ToolError, tool
+
+
+@tool()
+def save_memo(
+    context: ToolContext,
+    key: Annotated[str, "A short name. It replaces the asker's memo of that name"],
+    content: Annotated[str, f"Up to {MAX_CONTENT_CHARS} characters"],
+) -> str:
+    """Keep a note for later conversations, when asked to remember something.
+
+    Saved in a channel, everyone there can read it. Saved in a direct message, it stays private.
+    """
+    with _memos(context) as memos:
+        memos.save(key, content)
+    return "Saved."
+
+
+@tool()
+def read_memo(context: ToolContext, key: Annotated[str, "A memo's name, or * for all"]) -> str:
+    """Read saved notes. Use it when asked about something that you were told to remember."""
+    with _memos(context) as memos:
+        visible = memos.visible()
+    if found := [memo for memo in visible if key.strip() == "*" or same_key(memo.key, key)]:
+        return "\n\n".join(_written(memo, context) for memo in found)
+    keys = ", ".join(memo.key for memo in visible)
+    return f"No memo has that key. There are: {keys}" if keys else "There are no memos here."
+
+
+@tool()
+def delete_memo(context: ToolContext, key: str) -> str:
+    """Delete one of the asker's own notes."""
+    with _memos(context) as memos:
+        memos.delete(key)
+    return "Deleted."
+
+
+@contextlib.contextmanager
+def _memos(context: ToolContext) -> Iterator[Memos]:
+    try:
+        yield Memos(context.table, context.place)
+    except MemoError as error:
+        raise ToolError(str(error)) from None
+
+
+def _written(memo: Memo, context: ToolContext) -> str:
+    author = "" if memo.author == context.asker.id else " (saved by somebody else)"
+    where = "" if memo.scope == context.place.scope else " (saved in a channel)"
+    return f"## {memo.key}{author}{where}\n{memo.content}"

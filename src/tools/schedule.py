@@ -1,0 +1,139 @@
+"""Reminders and recurring work."""
+
+import hashlib
+import itertools
+import time
+from datetime import datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from src.notices import notice
+from src.people import Place
+from src.store.tasks import Task, TaskError, Tasks
+from src.tools.context import ToolContext
+from src.tools.registry import ToolError, tool
+
+MAX_PROMPT_CHARS = 2000
+SHORTEST_MINUTES = 15
+FURTHEST_DAYS = 2 * 366
+
+
+def _may_schedule(context: ToolContext) -> bool:
+    """Not in the terminal, where nothing ticks; not for a task; and only for a person."""
+    is_person = context.asker.id[0] in "UW"
+    return context.workspace is not None and not context.unattended and is_person
+
+
+def _confirmation(context: ToolContext, **arguments: Any) -> str | None:
+    """What recurs needs a click, so that injected text cannot plant it."""
+    task = _planned(context, **arguments)
+    return describe(task, context.language) if task.cron else None
+
+
+@tool(offered=_may_schedule, preview=_confirmation)
+def schedule_task(
+    context: ToolContext,
+    prompt: Annotated[str, "What to do then, as a request that stands alone, without the schedule"],
+    in_minutes: Annotated[int, "Once, this many minutes from now"] = 0,
+    at: Annotated[str, "Once, at this ISO time on the asker's clock: 2027-03-01T09:00"] = "",
+    cron: Annotated[str, "Recurring, five fields on the asker's clock: 0 9 * * MON-FRI"] = "",
+) -> str:
+    """Do something later, here: a reminder, or recurring work. Give one of in_minutes, at or cron.
+
+    The asker confirms a recurring task with a button. Tell them the schedule and its next run.
+    """
+    task = _planned(context, prompt, in_minutes, at, cron)
+    try:
+        Tasks(context.table).add(task)
+    except TaskError as error:
+        raise ToolError(str(error)) from None
+    return f"Scheduled.\n{describe(task, 'en')}"
+
+
+@tool(offered=_may_schedule)
+def list_tasks(context: ToolContext) -> str:
+    """The asker's scheduled tasks, with their ids."""
+    tasks = shown_in(context.place, Tasks(context.table))
+    return "\n\n".join(describe(task, "en") for task in tasks) or "There are no tasks here."
+
+
+@tool(offered=_may_schedule)
+def cancel_task(context: ToolContext, id: Annotated[str, "From list_tasks"]) -> str:
+    """Cancel one of the asker's scheduled tasks."""
+    if not Tasks(context.table).cancel(context.asker.id, id.strip().lower()):
+        raise ToolError("The asker has no task with that id.")
+    return "Cancelled."
+
+
+def shown_in(place: Place, tasks: Tasks) -> list[Task]:
+    """All of one's tasks in a direct message; in a channel, only those that were made there."""
+    return [task for task in tasks.of(place.user) if place.direct or task.channel == place.channel]
+
+
+def describe(task: Task, language: str) -> str:
+    when = notice("task.once", language)
+    if task.cron:
+        from cronsim import CronSim
+
+        words = CronSim(task.cron, datetime.now(ZoneInfo(task.timezone))).explain()
+        when = notice("task.recurring", language, cron=task.cron, words=words)
+    runs: list[str] = []
+    slot = task.next_run
+    while slot and len(runs) < 3:
+        runs.append(f"{datetime.fromtimestamp(slot, ZoneInfo(task.timezone)):%a %Y-%m-%d %H:%M}")
+        slot = task.run_after(slot)
+    upcoming = ", ".join(runs) or notice("task.paused", language)
+    fields = {"id": task.id, "prompt": task.prompt, "zone": task.timezone}
+    return notice("task.described", language, when=when, runs=upcoming, **fields)
+
+
+def _planned(context: ToolContext, prompt: str, in_minutes: int, at: str, cron: str) -> Task:
+    if sum(map(bool, (in_minutes, at.strip(), cron.strip()))) != 1:
+        raise ToolError("Give exactly one of in_minutes, at and cron.")
+    if not 0 < len(prompt.strip()) <= MAX_PROMPT_CHARS:
+        raise ToolError(f"The prompt needs 1 to {MAX_PROMPT_CHARS} characters.")
+    place, now = context.place, time.time()
+    # A retry of the turn words the prompt anew, but asks for the same time, and gets the same id.
+    when = f"{context.turn.removeprefix('after:')} {in_minutes} {at} {cron}"
+    task = Task(
+        id=hashlib.sha256(f"{when} {context.counts.number(when, prompt)}".encode()).hexdigest()[:6],
+        owner=place.user,
+        channel=place.channel,
+        thread=place.thread if place.in_thread else None,
+        prompt=prompt.strip(),
+        timezone=context.asker.timezone,
+        cron=" ".join(cron.split()),
+    )
+    if task.cron:
+        return replace(task, next_run=_first_slot(task, now))
+    moment = _moment(at, ZoneInfo(task.timezone)) if at.strip() else now + in_minutes * 60
+    if not now < moment < now + FURTHEST_DAYS * 86_400:
+        raise ToolError("That time is not within the next two years. Check get_current_time.")
+    return replace(task, next_run=int(moment))
+
+
+def _first_slot(task: Task, now: float) -> int:
+    from cronsim import CronSimError
+
+    try:
+        first = task.run_after(now) if len(task.cron.split()) == 5 else None
+    except CronSimError as error:
+        raise ToolError(f"That is not a valid cron expression: {error}.") from None
+    if first is None:
+        raise ToolError("A cron expression needs five fields, and a date that exists.")
+    slots = [first]
+    while len(slots) < 200 and (following := task.run_after(slots[-1])):
+        slots.append(following)
+    if any(b - a < SHORTEST_MINUTES * 60 for a, b in itertools.pairwise(slots)):
+        raise ToolError(f"Runs have to be at least {SHORTEST_MINUTES} minutes apart.")
+    return first
+
+
+def _moment(text: str, zone: ZoneInfo) -> float:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise ToolError(f"{text!r} is not an ISO time, such as 2027-03-01T09:00.") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
