@@ -5,6 +5,7 @@ Slack --POST--> lambda_handler --async self-invoke--> lambda_handler
 """
 
 import functools
+import logging
 import sys
 
 from slack_bolt import Ack, App
@@ -57,6 +58,7 @@ def listen(bot: Bot) -> App:
     settings = bot.settings
     app = App(
         name="lambda-slack-bot",
+        logger=logging.Logger("bolt", logging.ERROR),  # below that, it logs whole requests
         signing_secret=settings.slack_signing_secret,
         process_before_response=True,
         # Instead of `auth.test`; `intake` tells the bot's own messages by the envelope.

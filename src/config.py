@@ -176,7 +176,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     # Access and limits
     allowed_channel_ids: Annotated[
         Names,
-        ids("Unset, all; once set, direct messages need `dm`", r"[CGD][A-Z0-9]+", "C0123ABC,dm"),
+        ids("Unset, all; once set, direct messages need `dm`", r"dm|[CGD][A-Z0-9]+", "C0123ABC,dm"),
     ] = ()
     allowed_channel_message: Annotated[str, about("The reply elsewhere; unset, silence")] = ""
     allowed_user_ids: Annotated[

@@ -127,9 +127,11 @@ def _items(text: str, id_pattern: str | None) -> list[str]:
         raise ValueError(text)
     if not id_pattern:
         return items
+    # A name such as `general` has the letters of an id, but neither its digits nor its capitals.
+    if any(item.isalpha() and not item.isupper() and item.lower() != "dm" for item in items):
+        raise ValueError(text)
     items = ["dm" if item.lower() == "dm" else item.upper() for item in items]
-    # Every id holds a digit, which tells it from a name such as `general`.
-    if not all(item == "dm" or re.fullmatch(rf"(?=.*\d){id_pattern}", item) for item in items):
+    if not all(re.fullmatch(id_pattern, item) for item in items):
         raise ValueError(text)
     return items
 

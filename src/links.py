@@ -23,7 +23,8 @@ class KnownLinks:
             unmarked = url.split("](")[0]
             no_particle = re.sub(r"[가-힣]+$", "", unmarked.rstrip(_CLOSERS))
             for end in (url, unmarked, no_particle, unmarked.partition("#")[0]):
-                self.update([end, end.rstrip(_CLOSERS), end.rstrip(".,;:!?").removesuffix(")")])
+                sentence = end.rstrip(".,;:!?")
+                self.update([end, sentence, sentence.removesuffix(")"), end.rstrip(_CLOSERS)])
 
     def update(self, urls: Iterable[str]) -> None:
         self._known |= dict.fromkeys(map(_plain, urls))
@@ -43,4 +44,5 @@ def _plain(url: str) -> str:
     address = re.sub(r"^https?://", "", url.strip(), flags=re.IGNORECASE)
     host, slash, path = address.partition("/")
     path = re.sub(r"[^\x21-\x7e]+", lambda run: quote(run[0], errors="replace"), path)
+    path = path.replace("%28", "(").replace("%29", ")").replace("%40", "@")  # as Markdown needs
     return (host.lower() + slash + path).removesuffix("/")

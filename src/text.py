@@ -1,31 +1,20 @@
 """Bytes to text, and long text to short."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
-
-# Unguided, a short CP949 line such as "회의는 3시" is taken for another encoding. Almost any bytes
-# are valid UTF-16, so without a BOM it is a candidate only where zero bytes are common.
-_NARROW = ["utf_8", "utf_16", "cp949", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+# In order, after any BOM. Unguided, a short CP949 line such as "회의는 3시" is misread.
+_ENCODINGS = ["utf-8", "cp949", "cp1252"]
 
 
 def decode(data: bytes) -> str:
-    """Raises `ValueError` for what is not text in UTF-8, UTF-16, CP949 or Windows-1252."""
-    from charset_normalizer import from_bytes
+    """Raises `ValueError` for what is not text in one of the encodings that people use here."""
+    from bs4.dammit import UnicodeDammit
 
-    # Keys, code and coloured logs look like noise to the library, which by default refuses them.
-    candidates, noise = (_WIDE, 0.5) if data.count(0) * 50 > len(data) else (_NARROW, 100)
-    matches = from_bytes(data, cp_isolation=candidates, threshold=noise, preemptive_behaviour=False)
-    if not matches:
-        raise ValueError("not text in UTF-8, UTF-16, CP949 or Windows-1252")
-    return str(min(matches, key=_rank))
-
-
-def _rank(match: "CharsetMatch") -> tuple[bool, float, bool]:
-    """Valid UTF-8 is no accident. The library judges by samples, which may be ASCII and so tie."""
-    return "utf_8" not in match.could_be_from_charset, match.chaos, match.encoding == "cp1252"
+    found = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+    is_expected = encoding in _ENCODINGS or encoding == found.detector.sniffed_encoding
+    is_damaged = found.contains_replacement_characters or text.count("\0") * 50 > len(text)
+    if text and (is_damaged or not is_expected):
+        raise ValueError("not text in UTF-8, CP949, Windows-1252 or UTF-16 with a byte order mark")
+    return text
 
 
 def shorten(text: str, limit: int) -> str:

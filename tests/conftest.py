@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from src.config import DECLARATIONS
+from src.slack import directory
 from tests.stack.internet import Internet
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -48,6 +49,7 @@ def internet(_internet, monkeypatch, tmp_path):
     os.environ.update(_internet.environment, HOME=str(tmp_path))
     monkeypatch.chdir(tmp_path)
     _internet.reset()
+    directory.known.cache_clear()
     yield _internet
     os.environ.clear()
     os.environ.update(before)

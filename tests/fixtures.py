@@ -1,5 +1,6 @@
 """Fixtures that more than one folder of tests uses."""
 
+import contextlib
 import json
 
 import pytest
@@ -15,6 +16,27 @@ from src.store.sqlite import SqliteTable
 from src.tools import built_in
 from src.tools.context import ToolContext
 from src.tools.toolbox import Toolbox
+from tests.stack.world import World
+
+
+@pytest.fixture
+def make_world(internet):
+    """`make_world(MAX_LEN_SLACK=500)`. Clear `functions.errors` if a job is meant to fail."""
+    with contextlib.ExitStack() as stack:
+
+        def make(**options):
+            world = stack.enter_context(World(internet, **options))
+            stack.callback(
+                lambda: world.functions.errors and pytest.fail(f"{world.functions.errors}")
+            )
+            return world
+
+        yield make
+
+
+@pytest.fixture
+def world(make_world):
+    return make_world()
 
 
 @pytest.fixture

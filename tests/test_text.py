@@ -33,8 +33,9 @@ def test_western(text, encoding):
 @pytest.mark.parametrize(
     "text", ["회의는 3시", "지점\t매출\r\n강남\t100\r\n", "KEY=value\n", "café"]
 )
-def test_utf16_without_a_bom(text, encoding):
-    assert decode(text.encode(encoding)) == text
+def test_utf16_without_a_bom_is_refused_by_name(text, encoding):
+    with pytest.raises(ValueError, match="UTF-16 with a byte order mark"):
+        decode(text.encode(encoding))
 
 
 @pytest.mark.parametrize("text", ["", "20°C", "😀", "\x1b[31mred\x1b[0m", "# coding: cp1252\n가"])

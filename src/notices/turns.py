@@ -42,7 +42,7 @@ NOTICES: dict[str, tuple[str, str]] = {
         "여기에는 답변을 올릴 수 없습니다({code}). 저를 초대하거나 DM으로 질문해 주세요.",
     ),
     "throttled": (
-        "You have {limit} requests running already. Ask again when one has finished.",
+        "You have as many requests running as you may ({limit}). Ask again when one has finished.",
         "이미 요청 {limit}건을 처리하고 있습니다. 하나가 끝난 뒤에 다시 질문해 주세요.",
     ),
     "over_budget": (

@@ -8,10 +8,10 @@ from msgspec import Struct
 from src.notices import notice
 from src.slack.client import Json
 from src.slack.markdown import escape
+from src.slack.reading import OWN_BLOCK_PREFIX
 from src.text import shorten
 
 STOP, FEEDBACK, APPROVE, DENY = "stop", "feedback", "approve", "deny"
-FURNITURE = "bot:"  # the `block_id` prefix of what is not part of an answer
 _BLOCK_CHARS = 2900  # a section holds 3,000
 
 
@@ -36,7 +36,7 @@ def saying(text: str, *more: Json) -> Content:
 
 def aside(name: str, text: str) -> Json:
     """Small print."""
-    return {"type": "context", "block_id": FURNITURE + name, "elements": [plain_text(text)]}
+    return {"type": "context", "block_id": OWN_BLOCK_PREFIX + name, "elements": [plain_text(text)]}
 
 
 def verbatim(text: str) -> list[Json]:

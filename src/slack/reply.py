@@ -30,7 +30,7 @@ FINAL_PATIENCE = 40
 class Reply:
     def __init__(self, visit: Visit, question: Question, work: Deadline, links: KnownLinks) -> None:
         settings, slack, home = visit.bot.settings, visit.slack, visit.directory.home
-        self._work, self._language = work, visit.language
+        self._work, self._language, self._max_chars = work, visit.language, settings.max_len_slack
         self._draft = Draft(settings, question, visit.language, visit.preferences.thinking, links)
         self._status = Status(slack, settings, question)
         # Slack streams only in a thread, only to a person, and has no place for a heading.
@@ -157,7 +157,7 @@ class Reply:
             self._close_stream(settled)
         self._posts.preview(settled, growing=False)
         if stream.usable and len(self._posts.shown) == len(settled):
-            stream.grow(pages[-1])
+            stream.grow(pages[-1], self._max_chars)
         return stream.usable
 
     def _close_stream(self, contents: list[Content]) -> None:

@@ -25,9 +25,9 @@ class Stream:
     def is_open(self) -> bool:
         return self._ts is not None
 
-    def grow(self, page: str) -> None:
+    def grow(self, page: str, max_chars: int) -> None:
         """Send what has become steady of the unfinished page."""
-        text = steady(page)
+        text = steady(page, max_chars)
         if self._sent.startswith(text) or not text.strip():
             return
         try:

@@ -26,6 +26,7 @@ NO_CHANNEL = (
     "A member of it can ask there, or in a direct message."
 )
 NOT_HERE = "That cannot be shown here: this conversation may include guests or outside people."
+_ID_TAIL = r"(?:[A-Z]*\d[A-Z0-9]*|[A-Z]{8,})"  # unlike that of a short name in capitals
 _LINK = re.compile(r"/archives/([CGD][A-Z0-9]+)(?:/p(\d{10})(\d{6}))?")
 
 
@@ -96,7 +97,7 @@ class SlackWorkspace:
         if not self._audience.may_see(None):
             raise ToolError(NOT_HERE)
         wanted = user.strip("<@> ").partition("|")[0]
-        if re.fullmatch(r"(?=.*\d)[UW][A-Z0-9]+", wanted):
+        if re.fullmatch(rf"[UW]{_ID_TAIL}", wanted):
             found = list(self._directory.members([wanted]).values())
         else:
             found = _named(wanted, self._directory.everyone())
@@ -107,7 +108,7 @@ class SlackWorkspace:
 
     def _find(self, name: str) -> str:
         """The id of a channel that may be seen here, from however the model wrote it."""
-        if id := re.search(r"(?:^|[<(#]\s*)((?=\w*\d)[CGD][A-Z0-9]+)\b", name.strip()):
+        if id := re.search(rf"(?:^|[<(#])([CGD]{_ID_TAIL})\b", name.strip()):
             if id[1] == self._question.channel or self._audience.channel(id[1]):
                 return id[1]
             raise ToolError(NO_CHANNEL)

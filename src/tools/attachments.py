@@ -17,7 +17,7 @@ def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]
     for name in names:
         file = known.get(_plain(name))
         if file is None:
-            held = label(listed[-_MAX_NAMED:]) or "none"
+            held = label(listed[::-1]) or "none"
             raise FileError(f"This conversation has no file {name!r}. Its files: {held}.")
         picked[file.id] = file
     return list(picked.values())
@@ -26,10 +26,11 @@ def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]
 def label(files: Sequence[Attachment]) -> str:
     """Names that `pick` takes, with the id where a name alone would be ambiguous."""
     names = [_plain(file.name) for file in files]
-    return ", ".join(
+    shown = [
         file.name if names.count(name) == 1 else f"{file.name} (id {file.id})"
-        for file, name in zip(files, names, strict=True)
-    )
+        for file, name in zip(files[:_MAX_NAMED], names, strict=False)
+    ]
+    return ", ".join(shown) + ", ..." * (len(files) > _MAX_NAMED)
 
 
 def _plain(name: str) -> str:

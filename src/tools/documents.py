@@ -1,12 +1,12 @@
 """The documents of a conversation."""
 
-import unicodedata
 from typing import Annotated
 
 from src import documents
 from src.files import Attachment, FileError
 from src.messages import Image
 from src.threads import spawn
+from src.tools.attachments import label, pick
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool
 
@@ -15,17 +15,7 @@ FULL_READS = 3  # more files than this share the characters of this many
 
 
 def find_file(context: ToolContext, wanted: str) -> Attachment:
-    """By id or name. Of two with one name, the newer."""
-    listed = context.files.listed()[::-1]
-    key = _folded(wanted)
-    found = [file for file in listed if file.id == wanted.strip()]
-    found += [file for file in listed if _folded(file.name) == key]
-    found += [file for file in listed if _folded(file.name).rpartition(".")[0] == key]
-    if not found:
-        raise ToolError(
-            f"There is no file {wanted!r} in this conversation. It has: {_names(listed)}."
-        )
-    return found[0]
+    return pick(context.files.listed(), [wanted])[0]
 
 
 def current_documents(context: ToolContext) -> list[Attachment]:
@@ -34,7 +24,7 @@ def current_documents(context: ToolContext) -> list[Attachment]:
     found = list(filter(_is_document, context.files.asked_about()))
     found = found or list(filter(_is_document, listed))[-1:]
     if not found:
-        pictures = f" For {_names(listed)}, use read_attached_images." if listed else ""
+        pictures = f" For {label(listed)}, use read_attached_images." if listed else ""
         raise ToolError(f"No document is attached to this conversation.{pictures}")
     return found
 
@@ -62,7 +52,7 @@ def read_attached_document(
     For totals, counts or searches over a table, use python_exec, which sees every row."""
     chosen = [find_file(context, file)] if file.strip() else current_documents(context)
     if start.strip() and len(chosen) > 1:
-        raise ToolError(f"With `start`, also name the `file`: {_names(chosen)}.")
+        raise ToolError(f"With `start`, also name the `file`: {label(chosen)}.")
     chosen, unread = chosen[:MAX_FILES], chosen[MAX_FILES:]
     texts: list[str] = []
     images: list[Image] = []
@@ -75,11 +65,11 @@ def read_attached_document(
             texts.append(str(error))
             failures += 1
     if unread:
-        texts.append(f"Not read yet, so name them one by one: {_names(unread)}.")
+        texts.append(f"Not read yet, so name them one by one: {label(unread)}.")
     elif not file.strip() and (
         others := [f for f in context.files.listed()[::-1] if _is_document(f) and f not in chosen]
     ):
-        texts.append(f"Other documents in this conversation: {_names(others)}.")
+        texts.append(f"Other documents in this conversation: {label(others)}.")
     if failures == len(chosen):
         raise ToolError("\n".join(texts))
     return Output("\n\n".join(texts), tuple(images))
@@ -103,13 +93,3 @@ def _read(context: ToolContext, file: Attachment, start: str, among: int) -> doc
 
 def _is_document(file: Attachment) -> bool:
     return not file.media_type.startswith("image/") or "svg" in file.media_type
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()  # macOS decomposes Hangul
-
-
-def _names(files: list[Attachment]) -> str:
-    names = [file.name for file in files]
-    shown = [f.name[:100] + f" (id {f.id})" * (names.count(f.name) > 1) for f in files[:15]]
-    return ", ".join(shown) + ", ..." * (len(files) > 15) or "none"

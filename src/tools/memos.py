@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Annotated
 
-from src.store.memos import MAX_CONTENT_CHARS, Memo, MemoError, Memos, same_key
+from src.store.memos import MAX_CONTENT_CHARS, MAX_MEMOS, Memo, MemoError, Memos, same_key
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 
@@ -24,7 +24,7 @@ def save_memo(
     return "Saved."
 
 
-@tool()
+@tool(max_chars=lambda _: MAX_MEMOS * (MAX_CONTENT_CHARS + 200))
 def read_memo(context: ToolContext, key: Annotated[str, "A memo's name, or * for all"]) -> str:
     """Read saved notes. Use it when asked about something that you were told to remember."""
     with _memos(context) as memos:

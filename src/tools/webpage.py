@@ -30,7 +30,7 @@ def fetch_webpage(
     from src.web.fetch import FetchError, fetch
 
     url = url.strip().partition("#")[0]
-    if url not in context.links:
+    if url.partition("#")[0] not in context.links:  # a fragment is never sent
         raise ToolError(
             "Not opened: no person, search or page gave this exact address. "
             "Search for the page, or ask for its link."

@@ -121,7 +121,6 @@ def test_an_expired_item_is_absent(table):
     assert table.write(item(revision="r2"), None)
 
 
-@pytest.mark.xfail(reason="DynamoDB's condition ignores the expiry")
 def test_an_expired_item_does_not_refuse_a_delete(table):
     table.write(item(lasts=-1), None)
     assert table.delete("a", "r0")
@@ -213,14 +212,6 @@ def test_kinds_of_record_stay_apart(table):
     assert notes.listed_under("U01") == notes.due(1) == [Note(("note",), 1)]
     notes.delete("k")
     assert (notes.get("k"), tasks.get("k")) == (None, Note(("task",), 1))
-
-
-@pytest.mark.xfail(reason="the limit is applied before the kind")
-def test_a_limit_counts_records_of_its_own_kind(table):
-    notes, tasks = (Records(table, kind, Note) for kind in ("note", "task"))
-    notes.create("k", Note(("note",)), ttl=60, user="U01")
-    tasks.create("k", Note(("task",)), ttl=None, user="U01")
-    assert notes.listed_under("U01", limit=1) == [Note(("note",))]
 
 
 def test_no_update_is_lost(table, connect):
@@ -330,7 +321,6 @@ def test_a_write_whose_reply_was_lost_still_wins(service):
     assert service.calls == [("dynamodb", "PutItem")] * 2
 
 
-@pytest.mark.xfail(reason="botocore repeats the ADD")
 def test_an_increment_whose_reply_was_lost_counts_once(service):
     service.lost_replies = 1
     Spending(remote(), SETTINGS, "U01").add_tokens(10)

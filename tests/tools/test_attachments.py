@@ -20,5 +20,5 @@ def test_a_shared_name_means_the_newer_file_and_an_id_reaches_the_older():
 
 @pytest.mark.parametrize("name", ["other.png", "/etc/hostname", "https://example.com/image.png"])
 def test_anything_else_is_refused_with_what_there_is(name):
-    with pytest.raises(FileError, match=r"image.png \(id F1\), image.png \(id F2\)"):
+    with pytest.raises(FileError, match=r"image.png \(id F2\), image.png \(id F1\)"):
         pick(LISTED, [name])

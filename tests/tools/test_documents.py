@@ -51,7 +51,7 @@ def test_the_newest_by_default_and_any_by_name(tool_context):
 def test_only_listed_files_can_be_named(tool_context):
     Path("unlisted.txt").write_text("private")
     result = read(tool_context(files=attached({"a.txt": b"a"})), file="unlisted.txt")
-    assert result.is_error and "It has: a.txt" in result.text
+    assert result.is_error and "Its files: a.txt" in result.text
 
 
 def test_nothing_attached(tool_context):

@@ -51,7 +51,7 @@ def test_output_before_an_error_comes_with_it(run):
         ("open('own.txt').read()", "Error"),
         ("import os\nos.environ['HOME']", "Error"),
         ("import socket", "ModuleNotFoundError"),
-        ("read_text('own.txt')", "There is no file"),
+        ("read_text('own.txt')", "has no file"),
     ],
 )
 def test_limits(run, code, error):

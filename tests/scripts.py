@@ -1,0 +1,50 @@
+"""Scripts for the model's stand-in, and checks on what a thread shows."""
+
+import re
+
+from tests.stack.models import Say
+
+CURSOR = ":robot_face:"
+
+
+def counted(count, stem="n"):
+    """Numbered words in sentences, so that a lost, doubled or moved one shows."""
+    return " ".join(f"{stem}{n}" + "." * (n % 12 == 11) for n in range(count))
+
+
+def numbers(text, stem="n"):
+    return [int(n) for n in re.findall(rf"(?<!\w){stem}(\d+)", text)]
+
+
+def says(world, text="Hello.", **how):
+    world.models.script = lambda prompt: Say(text, **how)
+
+
+def uses(world, tool, /, then="Done.", **arguments):
+    """Call the tool once, then answer."""
+    call = Say(calls=[(tool, arguments)])
+    world.models.script = lambda prompt: Say(then) if prompt.fresh_results else call
+
+
+def result_of(world, tool, /, *, where=None, **arguments):
+    """What the model gets back from one call, in a turn of its own."""
+    uses(world, tool, **arguments)
+    world.ask("Please.", **where or {})
+    return world.models.prompts[-1].fresh_results[0]
+
+
+def assert_clean(world, turn):
+    """No cursor, Stop button, status or reaction is left, and no stream is open."""
+    assert CURSOR not in turn.shown
+    assert not [each for each in turn.replies if "stop" in each.buttons or each.streaming]
+    assert not world.slack.statuses.get(turn.message.thread_ts or turn.message.ts)
+    assert not any(turn.message.reactions.values())
+
+
+def assert_whole(world, turn, count, stem="n"):
+    assert numbers(turn.shown, stem) == list(range(count))
+    assert_clean(world, turn)
+
+
+def calls_to(world, method):
+    return [arguments for name, arguments in world.slack.calls if name == method]

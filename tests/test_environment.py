@@ -1,0 +1,96 @@
+import os
+import string
+from pathlib import Path
+
+import pytest
+
+from src.config import ConfigError, ModelChoice, Settings
+from src.environment import load_settings, parse_settings
+from src.notices import CATALOGUE
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        ("LLM_PROVIDER", ' "Bedrock" ', "bedrock"),
+        ("RESPONSE_LANGUAGE", "“EN”", "en"),
+        ("LOG_LEVEL", "debug", "DEBUG"),
+        ("SLACK_AGENT_VIEW", "Yes", True),
+        ("MAX_LEN_SLACK", "   ", 3000),
+        ("DAILY_TOKEN_LIMIT", "1,500,000", 1_500_000),
+        ("DEFAULT_TOP_P", "0.5", 0.5),
+        ("ALLOWED_CHANNEL_IDS", '"c01", "DM" ,G02,', ("C01", "dm", "G02")),
+        ("ALLOWED_USER_IDS", "UABCDEFGH", ("UABCDEFGH",)),
+        ("DEFAULT_TIMEZONE", "europe/london", "Europe/London"),
+        ("DEFAULT_TIMEZONE", "Mars/Olympus", "Asia/Seoul"),
+        ("SYSTEM_MESSAGE", '"Be" brief, "please"', '"Be" brief, "please"'),
+        ("REACTION_PROMPTS", """'{"eyes": "요약"}'""", {"eyes": "요약"}),
+    ],
+)
+def test_values_as_people_type_them(name, typed, value):
+    assert getattr(parse_settings({name: typed}), name.lower()) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "accepts"),
+    [
+        ("LLM_PROVIDER", "claude", "one of bedrock, compatible"),
+        ("MAX_LEN_SLACK", "499", "at least 500"),
+        ("MAX_OUTPUT_TOKENS", "many", "at least 256"),
+        ("DEFAULT_TEMPERATURE", "3", "from 0 to 2"),
+        ("SLACK_AGENT_VIEW", "maybe", "true or false"),
+        ("ALLOWED_CHANNEL_IDS", "#general", "Slack ids"),
+        ("ALLOWED_CHANNEL_IDS", "general", "Slack ids"),
+        ("ALLOWED_USER_IDS", ",", "Slack ids"),
+        ("ALLOWED_USER_IDS", "dm", "Slack ids"),
+        ("LLM_FALLBACK", "gpt-6-luna", "provider:model"),
+        ("OPENAI_BASE_URL", "gateway.example.com", "https://"),
+        ("MCP_SERVERS", '{"wiki": {"headers": {"a": "hunter2"}}}', "field `url`"),
+        ("SYSTEM_MESSAGE_FILE", "missing.txt", "readable text file"),
+    ],
+)
+def test_a_wrong_value_names_the_variable_and_what_it_accepts(name, typed, accepts):
+    with pytest.raises(ConfigError, match=f"{name} must .*{accepts}") as raised:
+        parse_settings({name: typed})
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
+def test_the_env_file_as_editors_save_it_and_the_environment_wins(encoding):
+    lines = ["SYSTEM_MESSAGE=회의는 3시", "export MAX_LEN_SLACK = '900'", "LLM_MODEL=from-file", ""]
+    Path(".env.local").write_bytes("\r\n".join(lines).encode(encoding))
+    os.environ |= {"LLM_MODEL": "from-environment", "MAX_LEN_SLACK": ""}
+    settings = load_settings()
+    assert (settings.system_message, settings.max_len_slack) == ("회의는 3시", 900)
+    assert settings.llm_model == "from-environment"
+
+
+def test_a_broken_line_in_the_env_file_is_not_skipped():
+    Path(".env.local").write_text("LLM_MODEL=a\nALLOWED_USER_IDS: U01\n")
+    with pytest.raises(ConfigError, match="line 2"):
+        load_settings()
+
+
+def test_one_key_is_enough_to_choose_the_provider():
+    assert parse_settings({"XAI_API_KEY": "k"}).model == ModelChoice("xai", "grok-4.3")
+    assert parse_settings({"XAI_API_KEY": "k", "OPENAI_API_KEY": "k"}).llm_provider == "openai"
+    with pytest.raises(ConfigError, match="GEMINI_API_KEY"):
+        parse_settings({"OPENAI_API_KEY": "k", "LLM_FALLBACK": "Gemini:x"}).require_models()
+
+
+def test_a_model_id_may_hold_colons():
+    assert ModelChoice.parse("bedrock:nova-v1:0", "xai") == ModelChoice("bedrock", "nova-v1:0")
+    assert ModelChoice.parse("llama3:8b", "compatible") == ModelChoice("compatible", "llama3:8b")
+
+
+def test_settings_do_not_print_their_secrets():
+    assert "sk-1" not in repr(Settings(openai_api_key="sk-1"))
+
+
+def test_every_notice_is_in_both_languages_with_no_field_of_its_own_in_korean():
+    def fields(text):
+        return {name for _, name, _, _ in string.Formatter().parse(text) if name}
+
+    assert [
+        key for key, (en, ko) in CATALOGUE.items() if not (en and ko and fields(ko) <= fields(en))
+    ] == []
