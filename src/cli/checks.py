@@ -1,0 +1,227 @@
+"""What `doctor` checks. Each returns what it found, or raises what is wrong and how to fix it."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+
+from src import images, remote
+from src.cli import PROGRAM
+from src.cli.files import LocalFiles
+from src.cli.slack_tokens import check_app_token, check_bot_token
+from src.config import REQUIRED_SETTING, ModelChoice, Settings
+from src.deadline import Deadline
+from src.images.order import DrawingError
+from src.messages import HopEnded, Message, ToolSpec
+from src.model import ModelError, Request
+from src.people import Person, Place
+from src.providers.session import Session
+from src.slack import scopes
+from src.slack.client import SlackError
+from src.store import open_table
+from src.store.preferences import Preferences
+from src.store.spending import Spending
+from src.store.table import Item, TableError
+from src.tools import built_in
+from src.tools.context import ToolContext
+from src.tools.knowledge import search_knowledge
+from src.tools.registry import Tool, ToolError
+from src.tools.search import search_web
+
+Check = Callable[[Deadline], str]
+_PING = ToolSpec("ping", "Shows that tools work.", {"type": "object", "properties": {}})
+_MODEL_FIXES = {
+    "auth": "Check {key}.",
+    "quota": "Add credit to the account.",
+    "rate_limit": "Try again in a minute, or raise the account's limits.",
+    "outage": "Check the network and the provider's status.",
+    "unknown_model": "Set {setting} to a model that the account can use.",
+    "output_limit": "Raise MAX_OUTPUT_TOKENS, or lower REASONING_EFFORT.",
+}
+_TABLE_FIXES = {
+    "ResourceNotFoundException": "Deploy first, or correct DYNAMODB_TABLE_NAME and AWS_REGION.",
+    "ValidationException": "It needs the key and both indexes that serverless.yml gives it.",
+}
+
+
+class Fault(Exception):
+    pass
+
+
+class Skipped(Exception):
+    pass
+
+
+def checks_for(settings: Settings) -> dict[str, Check]:
+    checks: dict[str, Callable[[Settings, Deadline], str]] = {
+        "settings": _settings,
+        "slack": _slack,
+        "socket mode": _socket_mode,
+        "model": partial(_model, "LLM_MODEL", settings.model),
+        "fallback": partial(_model, "LLM_FALLBACK", settings.fallback),
+        "pictures": _pictures,
+        "search": _search,
+        "knowledge": _knowledge,
+        "table": _table,
+    }
+    servers = {f"mcp {name}": partial(_mcp, name) for name in settings.mcp_servers}
+    checks |= servers or {"mcp": partial(_mcp, None)}
+    return {name: partial(check, settings) for name, check in checks.items()}
+
+
+def _settings(settings: Settings, _: Deadline) -> str:
+    names = [tool.spec.name for tool in built_in()]
+    unknown = [
+        name
+        for name in settings.disabled_tools
+        if name.lower() not in names and not (settings.mcp_servers and remote.SEPARATOR in name)
+    ]
+    if unknown:
+        raise Fault(f"DISABLED_TOOLS names no tool: {', '.join(unknown)}. Use: {', '.join(names)}.")
+    settings.require_models()
+    return "Every value is valid."
+
+
+def _slack(settings: Settings, deadline: Deadline) -> str:
+    if not settings.slack_bot_token:
+        raise Skipped("SLACK_BOT_TOKEN is not set; only `ask` works without it.")
+    try:
+        identity = check_bot_token(settings, deadline)
+    except SlackError as error:
+        raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
+    granted = identity.headers.get("x-oauth-scopes", "").replace(",", " ").split()
+    if missing := [scope for scope in scopes.scopes(settings) if scope not in granted]:
+        fix = f"Update the app from `{PROGRAM} manifest`, and reinstall it."
+        raise Fault(f"The token lacks {', '.join(missing)}. {fix}")
+    if not (settings.slack_signing_secret or settings.slack_app_token):
+        raise Fault("Set SLACK_SIGNING_SECRET for Lambda, or SLACK_APP_TOKEN for `serve`.")
+    return f"@{identity['user']} in {identity['team']}, with every scope."
+
+
+def _socket_mode(settings: Settings, deadline: Deadline) -> str:
+    if not settings.slack_app_token:
+        raise Skipped("SLACK_APP_TOKEN is not set; only `serve` needs it.")
+    try:
+        check_app_token(settings, deadline)
+    except SlackError as error:
+        raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
+    return "The app token may connect."
+
+
+def _model(setting: str, choice: ModelChoice | None, settings: Settings, deadline: Deadline) -> str:
+    if choice is None:
+        raise Skipped(f"{setting} is not set.")
+    key = REQUIRED_SETTING.get(choice.provider)
+    if key:
+        settings.require(key)
+    request = Request(
+        system="You are being tested.",
+        messages=(Message.of("user", "Call the tool `ping` now. Write nothing."),),
+        max_tokens=settings.max_output_tokens,
+        tools=(_PING,),
+        temperature=settings.default_temperature,
+        top_p=settings.default_top_p,
+    )
+    try:
+        # A session of its own: the fallback must not hide a fault.
+        events = list(Session(settings, choice, setting).stream(request, deadline))
+    except ModelError as error:
+        fix = _MODEL_FIXES.get(error.fault, "Check {setting} and the model settings.").format(
+            setting=setting,
+            key=f"{choice.provider.upper()}_API_KEY" if key else "the AWS credentials and rights",
+        )
+        raise Fault(f"{choice} failed ({error.fault}). {fix} It said: {error}") from None
+    hop = next(event for event in events if isinstance(event, HopEnded))
+    if not hop.message.calls:
+        raise Fault(f"{hop.model} called no tool. Set {setting} to a model that can.")
+    return f"{hop.model} called a tool."
+
+
+def _pictures(settings: Settings, deadline: Deadline) -> str:
+    if settings.image_provider == "none" or "generate_image" in _disabled(settings):
+        raise Skipped("Drawing is turned off.")
+    if settings.image_provider == Settings().image_provider and not settings.openai_api_key:
+        raise Skipped("Nothing draws without OPENAI_API_KEY or another IMAGE_PROVIDER.")
+    try:
+        images.check(settings, deadline)
+    except DrawingError as error:
+        fix = "Check its key, IMAGE_PROVIDER and IMAGE_MODEL."
+        raise Fault(f"{images.describe(settings)} failed. {fix} {error}") from None
+    return f"{images.describe(settings)}; nothing was drawn."
+
+
+def _search(settings: Settings, deadline: Deadline) -> str:
+    if settings.tavily_api_key:
+        _try_search(search_web, settings, deadline, "Check TAVILY_API_KEY and its plan.")
+        return "Tavily answers."
+    _try_search(search_web, settings, deadline, "Set TAVILY_API_KEY for a reliable search.")
+    return "DuckDuckGo answers. It throttles; TAVILY_API_KEY is more reliable."
+
+
+def _knowledge(settings: Settings, deadline: Deadline) -> str:
+    if not settings.knowledge_base_id:
+        raise Skipped("KNOWLEDGE_BASE_ID is not set.")
+    _try_search(search_knowledge, settings, deadline, "Check it, BEDROCK_REGION and the rights.")
+    return f"{settings.knowledge_base_id} answers."
+
+
+def _try_search(tool: Tool, settings: Settings, deadline: Deadline, fix: str) -> None:
+    if tool.spec.name in _disabled(settings):
+        raise Skipped(f"{tool.spec.name} is in DISABLED_TOOLS.")
+    table = open_table(settings)
+    context = ToolContext(
+        settings=settings,
+        preferences=Preferences(),
+        asker=Person("doctor", "Doctor", settings.default_timezone),
+        place=Place("doctor", "doctor", direct=True),
+        language="en",
+        turn="doctor",
+        deadline=deadline,
+        table=table,
+        spending=Spending(table, settings, "doctor"),
+        files=LocalFiles(),
+    )
+    try:
+        tool.run(context, {"query": "Slack"})
+    except ToolError as error:  # after its first sentence, it speaks to the model
+        raise Fault(f"{str(error).partition('. ')[0]}. {fix}") from None
+
+
+def _table(settings: Settings, deadline: Deadline) -> str:
+    name = settings.dynamodb_table_name
+    where = f"DynamoDB {name} in {settings.aws_region}" if name else "SQLite in the data folder"
+    table, id, now = open_table(settings), f"doctor#{os.urandom(6).hex()}", int(time.time())
+    item = Item(id=id, expire_at=now + 300, data="{}", revision="1", user=id, due_at=1)
+    try:
+        table.write(item, None)
+        try:
+            if table.read(id) != item:
+                raise Fault(f"{where} does not return what was written. Deploy it again.")
+            patience = deadline.within(10)  # the indexes lag
+            while item not in table.listed_under(id) or item not in table.due(1):
+                if patience.reason:
+                    raise Fault(f"An index of {where} misses items. It must project ALL.")
+                time.sleep(0.2)
+        except BaseException:
+            with contextlib.suppress(TableError):
+                table.delete(id)
+            raise
+        table.delete(id)
+    except TableError as error:
+        usual = "Check the AWS credentials and rights." if name else "Make that folder writable."
+        raise Fault(f"{where} failed ({error}). {_TABLE_FIXES.get(str(error), usual)}") from None
+    return f"{where}: write, read, both indexes and delete."
+
+
+def _mcp(name: str | None, settings: Settings, deadline: Deadline) -> str:
+    if name is None:
+        raise Skipped("MCP_SERVERS is not set.")
+    try:
+        return remote.check(settings, open_table(settings), name, deadline)
+    except ToolError as error:
+        raise Fault(f"{error} Check its entry in MCP_SERVERS.") from None
+
+
+def _disabled(settings: Settings) -> set[str]:
+    return {name.lower() for name in settings.disabled_tools}

@@ -1,0 +1,115 @@
+"""`lambda-slack-bot serve`: the same listeners and the same turn, over Socket Mode."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_sdk import WebClient
+
+from src import log, net
+from src.bot import Bot
+from src.cli import Worker, parser_for
+from src.cli.job_queue import JobQueue
+from src.cli.slack_tokens import check_app_token, check_bot_token
+from src.config import Settings
+from src.deadline import Deadline
+from src.environment import load_settings
+from src.slack.client import SlackError
+from src.store import open_table
+from src.store.claims import RENEW_SECONDS
+from src.threads import spawn
+
+GRACE_SECONDS = 25  # Kubernetes and ECS kill a container after 30
+TICK_SECONDS = 60
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def main(arguments: Sequence[str], worker: Worker) -> int:
+    parser = parser_for("serve")
+    parser.add_argument(
+        "--grace",
+        type=int,
+        default=GRACE_SECONDS,
+        metavar="SECONDS",
+        help="how long a shutdown waits for running turns (default: %(default)s)",
+    )
+    grace = parser.parse_args(arguments).grace
+    settings = load_settings()
+    log.configure(settings.log_level, settings.secrets)
+    settings.require("slack_bot_token", "slack_app_token")
+    settings.require_models()
+
+    table = open_table(settings)
+    queue = JobQueue(
+        table,
+        work=lambda job, deadline: worker.work(bot, job, deadline),
+        give_up=lambda job, deadline: worker.give_up(bot, job, deadline),
+    )
+    bot = Bot(settings, table, queue.submit)
+    socket = SocketModeHandler(
+        worker.listen(bot), settings.slack_app_token, web_client=WebClient(ssl=net.tls())
+    )
+    stopping = _on_signal()
+    connecting = spawn(_connect, socket, settings)
+    while not connecting.done():
+        if stopping.wait(0.02):
+            return 0
+    if isinstance(error := connecting.exception(), SlackError | OSError):
+        print(f"Slack cannot be reached ({log.scrub(str(error))}).", file=sys.stderr)
+        return 1
+    connecting.result()
+    log.info("serve.started", table=settings.dynamodb_table_name or "sqlite")
+    ended = threading.Event()  # leases are renewed for as long as turns run
+    _every(RENEW_SECONDS, queue.sweep, until=ended)
+    _every(TICK_SECONDS, lambda: worker.tick(bot), until=stopping)
+    stopping.wait()
+
+    log.info("serve.stopping")
+    socket.client.socket_mode_request_listeners = []  # Slack sends what is not acknowledged again
+    spawn(socket.client.close)  # it takes seconds
+    log.info("serve.stopped", unfinished=queue.close(grace))
+    ended.set()
+    return 0
+
+
+def _connect(socket: SocketModeHandler, settings: Settings) -> None:
+    """The tokens first: with a wrong one, the bot would sit there and answer nobody."""
+    deadline = Deadline(15)
+    check_bot_token(settings, deadline)
+    socket.client.wss_uri = check_app_token(settings, deadline)
+    socket.client.connect()  # from here on, the client reconnects by itself
+
+
+def _on_signal() -> threading.Event:
+    """Set by the first SIGTERM or SIGINT. A second ends the process; its jobs are stored."""
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        for number in _SIGNALS:
+            signal.signal(number, lambda *_: os._exit(0))
+        spawn(stopping.set)  # this thread may have been interrupted with the event's lock held
+
+    for number in _SIGNALS:
+        signal.signal(number, stop)
+    return stopping
+
+
+def _every(seconds: int, act: Callable[[], None], until: threading.Event) -> Future[None]:
+    """Now, and then on the clock's multiples of `seconds`, as tasks fall due on the minute."""
+
+    def repeat() -> None:
+        while not until.is_set():
+            log.request_id.set(str(uuid.uuid4()))
+            try:
+                act()
+            except Exception as error:
+                log.failure("timer.failed", error)
+            until.wait(seconds - time.time() % seconds)
+
+    return spawn(repeat)
