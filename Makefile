@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+CLI := $(BIN)/python -c 'from app import main; main()'
 RUNTIME := .venv/.runtime
 DEV := .venv/.dev
 LINTERS := .venv/linters/.installed
@@ -15,7 +16,8 @@ unexport Q
 MAKEOVERRIDES :=
 export CHAT_QUESTION := $(value Q)
 
-.PHONY: help chat demo test lint pytest check bench soak build deploy role pin generate
+.PHONY: help chat demo test lint pytest check bench soak build deploy role manifest doctor serve
+.PHONY: pin generate
 .SILENT:
 
 help: ## List the targets
@@ -59,6 +61,15 @@ deploy: $(RUNTIME) $(OSLS) ## Build, write the secrets and deploy; STAGE=dev by 
 
 role: $(RUNTIME) ## Create the AWS role that GitHub deploys with; REPO=owner/name
 	$(BIN)/python -m scripts.role "$$REPO"
+
+manifest: $(RUNTIME) ## Print the Slack app manifest; URL=... once deployed, or ARGS=--socket-mode
+	$(CLI) manifest $${URL:+--url "$$URL"} $(ARGS)
+
+doctor: $(RUNTIME) ## Check the settings and every service
+	$(CLI) doctor $(ARGS)
+
+serve: $(RUNTIME) ## Run the bot here, over Socket Mode
+	$(CLI) serve $(ARGS)
 
 pin: $(BIN)/uv ## Pin the requirements from pyproject.toml; UPGRADE=1 takes the newest
 	$(COMPILE) pyproject.toml -o requirements.txt

@@ -1,0 +1,1 @@
+"""Building, deploying and demonstrating the bot. None of this reaches Lambda."""

@@ -1,0 +1,108 @@
+"""An AWS account for deploys: moto's services, and enough CloudFormation and S3 for osls."""
+
+import json
+import re
+import threading
+from urllib.parse import parse_qsl
+
+from moto.core.request import Request
+from moto.iam.models import iam_backends
+from moto.iam.responses import IamResponse
+from moto.ssm.models import ssm_backends
+from moto.ssm.responses import SimpleSystemManagerResponse
+from moto.sts.responses import TokenResponse
+
+from src import net
+from tests.stack.aws import ACCOUNT, REGION
+
+REQUEST_URL = "https://api.example.com/slack/events"
+_MOTO = {"ssm": SimpleSystemManagerResponse, "iam": IamResponse, "sts": TokenResponse}
+
+
+class Account:
+    """`calls` holds each `service:Action`; `template` is the stack's. `refuses` rolls back."""
+
+    def __init__(self, internet):
+        self.calls, self.template, self.refuses = [], None, False
+        self.secrets_at_update = None
+        self._objects, self._proposed, self._lock = {}, None, threading.Lock()
+        self._status = "UPDATE_COMPLETE"
+        self._store = ssm_backends[ACCOUNT][REGION]
+        self._store.reset()
+        iam_backends.reset()
+        internet.hosts["*.amazonaws.com"] = internet.hosts["127.0.0.1"] = self._serve
+        self.endpoint = f"http://127.0.0.1:{internet.server_port}"
+
+    @property
+    def secrets(self):
+        found = self._store.get_all_parameters()
+        return {each.name: each.decrypt(each.value) for each in found}
+
+    def client(self, service):
+        return net.aws(service, REGION, timeout=10)
+
+    def _serve(self, exchange):
+        service = re.search(r"/([\w-]+)/aws4_request", exchange.headers["Authorization"])[1]
+        if service == "s3":
+            return self._s3(exchange)
+        if service == "lambda":
+            missing = {"x-amzn-ErrorType": "ResourceNotFoundException"}
+            return exchange.respond({"message": "no such function"}, 404, missing)
+        if service == "ecr":
+            return exchange.respond({"__type": "RepositoryNotFoundException"}, 400)
+        form = dict(parse_qsl(exchange.body.decode()))
+        action = exchange.headers.get("X-Amz-Target", "").rpartition(".")[2] or form["Action"]
+        self.calls.append(f"{service}:{action}")
+        if service == "cloudformation":
+            result = f"<{action}Result>{self._stack(action, form)}</{action}Result>"
+            return exchange.respond(f"<{action}Response>{result}</{action}Response>")
+        url = f"https://{service}.{REGION}.amazonaws.com/"
+        request = Request.from_primitives("POST", url, dict(exchange.headers), exchange.body)
+        with self._lock:
+            status, _, body = _MOTO[service].dispatch(request, url, request.headers)
+        return exchange.respond(body, status)
+
+    def _s3(self, exchange):
+        if exchange.command == "PUT" and exchange.route.endswith(".json"):
+            self._objects[exchange.route.rpartition("/")[2]] = exchange.body
+        body = b"" if exchange.command in ("HEAD", "PUT") else "<R><UploadId>1</UploadId></R>"
+        exchange.respond(body, 200, {"ETag": '"1"'})
+
+    def _stack(self, action, form):
+        name = form.get("StackName")
+        if action == "CreateChangeSet":
+            self._proposed = json.loads(self._objects[form["TemplateURL"].rpartition("/")[2]])
+        elif action in ("ExecuteChangeSet", "UpdateStack"):
+            self.secrets_at_update = self.secrets
+            self.template = self.template if self.refuses else self._proposed
+            self._status = "UPDATE_ROLLBACK_COMPLETE" if self.refuses else "UPDATE_COMPLETE"
+        elif action == "DeleteStack":
+            self.template, self._status = None, "DELETE_COMPLETE"
+        events = "".join(
+            _xml(
+                "member",
+                EventId=status,
+                StackName=name,
+                LogicalResourceId=name,
+                ResourceType="AWS::CloudFormation::Stack",
+                ResourceStatus=status,
+                Timestamp=f"2027-01-01T00:00:0{second}Z",
+            )
+            for second, status in [(2, self._status), (1, f"{self._status[:6]}_IN_PROGRESS")]
+        )
+        outputs = "".join(
+            _xml("member", OutputKey=key, OutputValue=REQUEST_URL)
+            for key in ("RequestUrl", "HttpApiUrl")
+        )
+        stack = _xml("member", StackName=name, StackStatus="UPDATE_COMPLETE", Outputs=outputs)
+        return {
+            "DescribeStacks": f"<Stacks>{stack}</Stacks>",
+            "DescribeStackResource": _xml("StackResourceDetail", PhysicalResourceId="bundles"),
+            "DescribeChangeSet": "<Status>CREATE_COMPLETE</Status>",
+            "DescribeStackEvents": f"<StackEvents>{events}</StackEvents>",
+            "ListStackResources": "<StackResourceSummaries/>",
+        }.get(action, "")
+
+
+def _xml(tag, **fields):
+    return f"<{tag}>" + "".join(f"<{k}>{v}</{k}>" for k, v in fields.items()) + f"</{tag}>"

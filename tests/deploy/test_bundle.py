@@ -1,0 +1,117 @@
+"""The zip itself, on Python 3.13 under AWS's runtime client, with nothing else on the path."""
+
+import platform
+import re
+import sys
+import zipfile
+from types import SimpleNamespace
+
+import pytest
+
+from scripts.build import PERSONA_FILE, ROOT, find_python, named_services
+from tests.deploy.checkout import REQUIRED, copy_checkout, run
+from tests.stack import samples
+from tests.stack.models import COMPATIBLE_URL, Say
+from tests.stack.slack import Slack
+from tests.stack.world import World
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the bundle is for Linux"),
+]
+PERSONA = "당신은 친절한 사서입니다."
+IMPORT_EVERYTHING = """
+import ast, importlib, pathlib, sys
+for path in pathlib.Path("src").rglob("*.py"):
+    importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
+    tree = ast.parse(path.read_bytes())
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    for node in (n for function in functions for n in ast.walk(function)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            exec(ast.unparse(node))
+import ddgs.ddgs, zoneinfo
+from src import net
+zoneinfo.reset_tzpath([])
+zoneinfo.ZoneInfo.no_cache("Asia/Seoul")
+clients = [net.aws(name, "us-east-1", timeout=1) for name in sys.argv[1:]]
+print(*(client.meta.service_model.service_name for client in clients))
+"""
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("bundle")
+    checkout, code = copy_checkout(scratch / "checkout"), scratch / "task"
+    (scratch / "persona.txt").write_text(PERSONA, encoding="utf-8")
+    local = REQUIRED | {"SYSTEM_MESSAGE_FILE": "../persona.txt"}
+    for folder in (checkout, checkout / "src"):
+        (folder / ".env.local").write_text("".join(f"{k}={v}\n" for k, v in local.items()))
+    run("make", "build", f"ARCH={platform.machine().replace('aarch64', 'arm64')}", cwd=checkout)
+    with zipfile.ZipFile(checkout / "dist/app.zip") as archive:
+        archive.extractall(code)
+        for entry in archive.infolist():
+            (code / entry.filename).chmod(entry.external_attr >> 16 & 0o555)
+        files = set(archive.namelist())
+    for folder in filter(lambda path: path.is_dir(), [code, *code.rglob("*")]):
+        folder.chmod(0o555)
+    [client] = re.findall(r"awslambdaric==\S+", (ROOT / "requirements-dev.txt").read_text())
+    run(sys.executable, "-m", "uv", "venv", "-p", find_python(), scratch / "runtime")
+    run(sys.executable, "-m", "uv", "pip", "install", "-p", scratch / "runtime", client)
+    yield SimpleNamespace(code=code, python=str(scratch / "runtime/bin/python"), files=files)
+    # Root may write anywhere. A new file would be bytecode that was missing or stale.
+    assert {str(p.relative_to(code)) for p in code.rglob("*") if p.is_file()} == files
+
+
+def deployed(internet, bundle, **settings):
+    return World(internet, {"code": bundle.code, "python": bundle.python}, **settings)
+
+
+def test_a_mention_reads_documents_and_runs_python(internet, bundle):
+    secrets = {"SLACK_BOT_TOKEN": Slack.TOKEN, "SLACK_SIGNING_SECRET": Slack.SECRET}
+    settings = {"SECRETS_PATH": "/bot/dev/1", "SYSTEM_MESSAGE_FILE": PERSONA_FILE}
+    documents = {
+        "plan.pdf": samples.pdf(["The code word is heron."]),
+        "plan.pptx": samples.pptx([("Slide about otters", "")]),
+        "plan.docx": samples.docx(["Paragraph about lynxes"]),
+        "plan.xlsx": samples.xlsx([["animal", "count"], ["badger", 3]]),
+    }
+    calls = [("read_attached_document", {}), ("python_exec", {"code": "print(6 * 7000)"})]
+    with deployed(internet, bundle, **settings, **dict.fromkeys(secrets, "")) as world:
+        world.ssm.parameters = {f"/bot/dev/1/{name}": value for name, value in secrets.items()}
+        world.models.script = lambda p: Say(" ".join(p.results)) if p.results else Say(calls=calls)
+        files = [world.slack.add_file(name, data) for name, data in documents.items()]
+        turn = world.ask("Read these.", files=files)
+
+        for word in ("heron", "otters", "lynxes", "badger", "42000"):
+            assert word in turn.shown, world.fleet.logs
+        assert PERSONA in world.models.prompts[0].system
+        world.tick()
+        assert not world.functions.errors
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"LLM_PROVIDER": "bedrock"},
+        {"LLM_PROVIDER": "gemini", "GEMINI_API_KEY": "stand-in"},
+        {"LLM_PROVIDER": "compatible", "COMPATIBLE_BASE_URL": COMPATIBLE_URL, "LLM_MODEL": "m"},
+    ],
+    ids=lambda settings: settings["LLM_PROVIDER"],
+)
+def test_the_other_providers_answer(internet, bundle, settings):
+    with deployed(internet, bundle, **settings) as world:
+        assert world.ask("Hi").shown.startswith("Hello."), world.fleet.logs
+
+
+def test_pruning_left_all_that_the_code_imports(bundle):
+    services = sorted(named_services())
+    printed = run(bundle.python, "-E", "-c", IMPORT_EVERYTHING, *services, cwd=bundle.code)
+    assert printed.splitlines()[-1].split() == services
+
+
+def test_nothing_secret_or_local_is_in_it(bundle):
+    assert [name for name in bundle.files if name.startswith("bin/")] == ["bin/monty"]
+    for name in bundle.files:
+        data = (bundle.code / name).read_bytes()
+        assert b"kept-secret" not in data, name
+        assert str(bundle.code.parent).encode() not in data, name

@@ -1,0 +1,128 @@
+"""osls, from `make deploy` to `remove`, against a loopback account; and the linters."""
+
+import fnmatch
+import json
+from string import Template
+
+import pytest
+
+from scripts.build import ROOT
+from scripts.role import POLICIES
+from tests.deploy.account import REQUEST_URL, Account
+from tests.deploy.checkout import REQUIRED, run
+from tests.stack.aws import ACCOUNT, FUNCTION
+
+pytestmark = pytest.mark.slow
+OSLS, LINTERS = ROOT / "node_modules/.bin/osls", ROOT / ".venv/linters/bin"
+TEMPLATE = ".serverless/cloudformation-template-update-stack.json"
+RIGHTS = json.loads(
+    Template((POLICIES / "role-policy.json").read_text()).substitute(ACCOUNT=ACCOUNT)
+)
+
+
+def lint(template):
+    # W3005 is about a `DependsOn` that osls writes.
+    run(LINTERS / "cfn-lint", "--ignore-checks", "W3005", "--template", template)
+
+
+def function_of(template):
+    return template["Resources"]["BotLambdaFunction"]["Properties"]
+
+
+def current_secrets(account):
+    path = function_of(account.template)["Environment"]["Variables"]["SECRETS_PATH"]
+    return {name.removeprefix(f"{path}/"): value for name, value in account.secrets.items()}
+
+
+def test_secrets_follow_the_stack_through_its_life(internet, checkout):
+    account = Account(internet)
+
+    def deploy(secrets, fails=False):
+        (checkout / ".env.local").write_text("".join(f"{k}={v}\n" for k, v in secrets.items()))
+        return run("make", "deploy", cwd=checkout, fails=fails, AWS_ENDPOINT_URL=account.endpoint)
+
+    first = REQUIRED | {"TAVILY_API_KEY": "tvly-kept-secret"}
+    printed = deploy(first)
+    assert f"Request URL: {REQUEST_URL}" in printed
+    assert current_secrets(account) == first
+    assert account.secrets_at_update == account.secrets
+    assert function_of(account.template)["FunctionName"] == FUNCTION
+    written = [path.read_text() for path in (checkout / ".serverless").glob("*.json")]
+    assert not [text for text in [printed, *written] if "kept-secret" in text]
+    assert "bedrock" not in json.dumps(account.template)
+    assert "xray" not in json.dumps(account.template)
+    lint(checkout / TEMPLATE)
+
+    second = REQUIRED | {"OPENAI_API_KEY": "sk-changed"}
+    account.refuses = True
+    deploy(second, fails=True)
+    assert current_secrets(account).items() >= first.items()
+
+    account.refuses = False
+    deploy(second)
+    assert current_secrets(account) == second
+
+    run(OSLS, "remove", cwd=checkout, AWS_ENDPOINT_URL=account.endpoint)
+    assert (account.template, account.secrets) == (None, {})
+
+    actions = (statement["Action"] for statement in RIGHTS["Statement"])
+    allowed = [a for each in actions for a in ([each] if isinstance(each, str) else each)]
+    for call in set(account.calls) - {"sts:GetCallerIdentity"}:  # which needs no right
+        assert any(fnmatch.fnmatch(call, each) for each in allowed), call
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["make", "deploy"], "Set SLACK_BOT_TOKEN"),
+        ([OSLS, "deploy"], "Set SLACK_BOT_TOKEN"),
+        ([OSLS, "deploy", "function", "-f", "bot"], "make deploy"),
+        ([OSLS, "rollback", "-t", "1"], "make deploy"),
+    ],
+)
+def test_a_deploy_that_would_break_the_bot_changes_nothing(internet, checkout, command, said):
+    account = Account(internet)
+    assert said in run(*command, cwd=checkout, fails=True, AWS_ENDPOINT_URL=account.endpoint)
+    assert set(account.calls) <= {"sts:GetCallerIdentity"}
+
+
+def test_the_template_with_every_option(checkout):
+    settings = {
+        "LLM_PROVIDER": "bedrock",
+        "IMAGE_PROVIDER": "bedrock",
+        "KNOWLEDGE_BASE_ID": "KB12345678",
+        "ALLOWED_CHANNEL_MESSAGE": "${env:OPENAI_API_KEY} stays text",
+        "ARCH": "x86_64",
+        "MEMORY_MB": "2048",
+        "LOG_RETENTION_DAYS": "7",
+        "XRAY": "true",
+        "ALARM_EMAIL": "ops@example.com",
+        "USE_EXISTING_TABLE": "true",
+    }
+    where = ["--stage", "production", "--region", "ap-northeast-2"]
+    run(OSLS, "package", *where, cwd=checkout, **REQUIRED, **settings)
+
+    lint(checkout / TEMPLATE)
+    template = json.loads((checkout / TEMPLATE).read_text())
+    function, resources = function_of(template), template["Resources"]
+    assert (function["Architectures"], function["MemorySize"]) == (["x86_64"], 2048)
+    assert function["TracingConfig"] == {"Mode": "Active"}
+    assert function["Environment"]["Variables"]["ALLOWED_CHANNEL_MESSAGE"].startswith("${env:")
+    assert resources["BotLogGroup"]["Properties"]["RetentionInDays"] == 7
+    assert {name: each["Default"] for name, each in template["Parameters"].items()} == {
+        "TableName": "lambda-slack-bot-production",
+        "UseExistingTable": "true",
+        "AlarmEmail": "ops@example.com",
+    }
+    assert "bedrock:ap-northeast-2:" in json.dumps(resources["IamRoleLambdaExecution"])
+
+
+def test_the_deploy_roles_rights_exist(tmp_path):
+    policy = {"Type": "AWS::IAM::ManagedPolicy", "Properties": {"PolicyDocument": RIGHTS}}
+    (tmp_path / "role.json").write_text(json.dumps({"Resources": {"Rights": policy}}))
+    lint(tmp_path / "role.json")
+
+
+def test_the_workflows_pass_their_linters():
+    run("actionlint", *(ROOT / ".github/workflows").glob("*.yml"))
+    run(LINTERS / "zizmor", "--offline", "--config", ".github/zizmor.yml", ".github/workflows")
