@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from src import log, providers
+from src.cli import commands
 from src.cli.chat import Chat
 from src.cli.screen import aside
+from src.commands.words import command_in
 from src.config import ConfigError, Settings
 from src.environment import load_settings
+from src.notices import notice
 from src.text import decode
 from src.threads import spawn
 
@@ -29,7 +32,7 @@ For a local model server, set COMPATIBLE_BASE_URL instead, such as http://localh
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_intermixed_args(arguments)
     try:
         settings = _settings()
         spawn(providers.warm_up, settings)
@@ -42,10 +45,11 @@ def main(arguments: Sequence[str]) -> int:
         aside("There is no question: give one as an argument, or in the pipe.")
         return MISUSED
     chat = Chat(settings, remembers=interactive, stream=options.stream, steps=options.steps)
+    chat.attached = options.file
     try:
         if interactive:
-            return _converse(chat, options.file)
-        return _EXIT_CODES.get(chat.ask(question, options.file).outcome, FAILED)
+            return _converse(chat)
+        return _EXIT_CODES.get(chat.ask(question).outcome, FAILED)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # `| head` has had enough; keep the exit from flushing again
@@ -56,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description="Ask the agent. With no question and no pipe, chat; Ctrl+D ends.",
-        epilog="Exit codes: 0 answered, 1 failed, 2 wrong use or settings, 3 unfinished, 130 stopped.",
+        epilog="Exit codes: 0 answered, 1 failed, 2 wrong use or setup, 3 unfinished, 130 stopped.",
     )
     parser.add_argument("question", nargs="*", help="`-` among the words stands for piped text")
     parser.add_argument("--file", action="append", default=[], type=_file, help="attach a file")
@@ -100,19 +104,22 @@ def _question(words: list[str]) -> str:
     return " ".join(f"\n\n{piped}\n\n" if word == "-" else word for word in words or "-").strip()
 
 
-def _converse(chat: Chat, files: list[Path]) -> int:
+def _converse(chat: Chat) -> int:
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 - gives `input` its editing keys
 
-    aside(f"{chat.settings.model}. /help lists the commands, Ctrl+C stops an answer, Ctrl+D ends.")
+    welcome = notice("command.welcome", chat.language(chat.preferences()))
+    aside(f"{chat.settings.model}. {welcome}")
     while True:
         try:
-            line = input("\n> ").strip()
+            print()
+            line = input("> ").strip()
+            if (command := command_in(line)) is not None:
+                commands.run(chat, command)
+            elif line:
+                chat.ask(line)
         except EOFError:
             print()
             return OK
         except KeyboardInterrupt:
             continue
-        if line:
-            chat.ask(line, files)
-            files = []

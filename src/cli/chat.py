@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from src import assistant, history, log, prompt
 from src.assistant import Answer
 from src.cli.files import LocalFiles
-from src.cli.screen import Screen, aside
+from src.cli.screen import Screen, agrees, aside
 from src.config import Settings
 from src.deadline import Deadline
 from src.jobs import now_ts
@@ -21,6 +22,7 @@ from src.messages import Message, Proposal
 from src.notices import notice, notice_language
 from src.people import Person, Place
 from src.store import open_table
+from src.store.activity import TurnRecord, is_debugging, record_turn
 from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
 from src.store.preferences import Preferences, load_preferences
 from src.store.spending import Spending
@@ -39,13 +41,24 @@ class Chat:
         self.person = Person(
             PLACE.user, "User", settings.default_timezone, os.environ.get("LANG", "")
         )
+        self.attached: list[Path] = []  # these go with the next question
         self._remembers, self._stream, self._steps = remembers, stream, steps
 
-    def ask(self, text: str, attached: Sequence[Path] = ()) -> Answer:
-        log.request_id.set(os.urandom(4).hex())
-        preferences, stored, ts = Preferences(), [], now_ts()
+    def preferences(self) -> Preferences:
         with contextlib.suppress(TableError):
-            preferences = load_preferences(self.table, PLACE)
+            return load_preferences(self.table, PLACE)
+        return Preferences()
+
+    def language(self, preferences: Preferences) -> str:
+        wanted = preferences.language or self.settings.response_language
+        return notice_language(wanted, self.person.locale)
+
+    def ask(self, text: str) -> Answer:
+        log.request_id.set(os.urandom(4).hex())
+        preferences, stored, ts = self.preferences(), [], now_ts()
+        attached, self.attached = [path for path in self.attached if path.is_file()], []
+        with contextlib.suppress(TableError):
+            log.verbose.set(is_debugging(self.table))
             stored = self.conversation.turns() if self._remembers else []
         files = LocalFiles(attached, (file for turn in stored for file in turn.files))
         links = KnownLinks(link for turn in stored for link in turn.links)
@@ -54,6 +67,7 @@ class Chat:
         earlier = [message for turn in stored for message in turn.messages]
         messages = [prompt.request(self.person, ts, text, files.asked_about())]
         answer, messages = self._run(context, earlier, messages)
+        self._note_for_logs(ts, answer)
         for file in files.shared:
             aside(f"📄 {file.id}")
         if self._remembers:
@@ -69,6 +83,17 @@ class Chat:
             except TableError:
                 aside(notice("no_memory", context.language))
         return answer
+
+    def _note_for_logs(self, ts: str, answer: Answer) -> None:
+        record = TurnRecord(
+            at=float(ts),
+            request_id=log.request_id.get(),
+            outcome=answer.outcome,
+            seconds=time.time() - float(ts),
+            tools=tuple(answer.tools),
+        )
+        with contextlib.suppress(TableError):
+            record_turn(self.table, ts, record)
 
     def _run(
         self, context: ToolContext, earlier: list[Message], messages: list[Message]
@@ -100,13 +125,12 @@ class Chat:
     def _context(
         self, preferences: Preferences, ts: str, files: LocalFiles, links: KnownLinks
     ) -> ToolContext:
-        language = preferences.language or self.settings.response_language
         return ToolContext(
             settings=self.settings,
             preferences=preferences,
             asker=self.person,
             place=PLACE,
-            language=notice_language(language, self.person.locale),
+            language=self.language(preferences),
             turn=ts,
             deadline=Deadline(TURN_SECONDS),
             table=self.table,
@@ -123,8 +147,7 @@ def _approved(proposals: Sequence[Proposal], language: str) -> bool:
     if not sys.stdin.isatty():
         aside(notice("approval.no_terminal", language))
         return False
-    aside(notice("approval.prompt", language), end="")
-    return sys.stdin.readline().strip().lower() in ("y", "yes", "ㅛ", "네", "예")
+    return agrees(notice("approval.prompt", language))
 
 
 @contextlib.contextmanager

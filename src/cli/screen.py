@@ -5,6 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from src.commands.words import one_line
 from src.messages import Event, ReasoningDelta, Retracted, TextDelta, ToolsEnded, ToolsStarted
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REDRAW_SECONDS = 0.08
+_STEP_CHARS = 100
 # A pipe cannot take words back, and those before a tool call are not the answer. So it waits
 # until there are more of them than a model writes before a call.
 _PREAMBLE_CHARS = 600
@@ -27,14 +29,23 @@ def aside(text: str, end: str = "\n") -> None:
     print(inert(text), file=sys.stderr, end=end, flush=True)
 
 
+def agrees(question: str) -> bool:
+    """Ask, and take only a yes for one. ㅛ is the Y key on a Korean layout."""
+    aside(question, end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes", "ㅛ", "네", "예")
+
+
 class Screen:
     def __init__(self, *, stream: bool, steps: bool, reasoning: bool) -> None:
         self._stream, self._steps, self._reasoning = stream, steps, reasoning
         self._text, self._piped = "", 0
         self._live: Live | None = None
         self._drawn_at = 0.0
+        self._mid_thought = False
 
     def show(self, event: Event) -> None:
+        if not isinstance(event, ReasoningDelta):
+            self._end_thought()
         match event:
             case TextDelta():
                 self._text += inert(event.text)
@@ -42,6 +53,7 @@ class Screen:
                     self._preview()
             case ReasoningDelta() if self._reasoning:
                 aside(event.text, end="")
+                self._mid_thought = True
             case Retracted():
                 self._end_preview()
                 if self._piped:
@@ -49,12 +61,13 @@ class Screen:
                 self._text, self._piped = "", 0
             case ToolsStarted() if self._steps:
                 for call in event.calls:
-                    aside(f"→ {call.name} {_one_line(call.arguments)}")
+                    aside(f"→ {call.name} {one_line(call.arguments, _STEP_CHARS)}")
             case ToolsEnded() if self._steps:
                 for result in event.message.results:
-                    aside(f"{'✗' if result.is_error else '✓'} {_one_line(result.text)}")
+                    aside(f"{'✗' if result.is_error else '✓'} {one_line(result.text, _STEP_CHARS)}")
 
     def finish(self) -> None:
+        self._end_thought()
         self._end_preview()
         if not self._text.strip():
             return
@@ -91,12 +104,13 @@ class Screen:
         lines = console.render_lines(Markdown(reopened + tail, hyperlinks=False), pad=False)
         self._live.update(SegmentLines(lines[2 - console.height :], new_lines=True), refresh=True)
 
+    def _end_thought(self) -> None:
+        """End the reasoning's line, or the preview would be drawn over it."""
+        if self._mid_thought:
+            aside("\n")
+            self._mid_thought = False
+
     def _end_preview(self) -> None:
         if self._live:
             self._live.stop()
             self._live = None
-
-
-def _one_line(text: str) -> str:
-    line = " ".join(text[:400].split())
-    return line if len(line) <= 100 else line[:99] + "…"

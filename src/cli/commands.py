@@ -1,0 +1,72 @@
+"""`/ai` in the terminal, where the person is the admin."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from src import commands
+from src.cli.chat import PLACE, Chat
+from src.cli.files import LocalFiles
+from src.cli.screen import agrees, aside, inert
+from src.commands import Call, Reply
+from src.deadline import Deadline
+from src.files import Files
+from src.messages import Message
+from src.notices import notice
+from src.store.table import TableError
+
+COMMAND_SECONDS = 60
+
+
+def run(chat: Chat, typed: str) -> None:
+    call = Call(
+        key=os.urandom(8).hex(),
+        settings=chat.settings,
+        table=chat.table,
+        deadline=Deadline(COMMAND_SECONDS),
+        person=chat.person,
+        language=chat.language(chat.preferences()),
+        place=PLACE,
+        conversation=PLACE,
+        front=_TerminalFront(chat),
+    )
+    try:
+        _show(reply := commands.run(call, typed))
+        if reply.asks_to_forget:
+            sure = agrees(call.say("forget.prompt"))
+            _show(commands.forget(call) if sure else Reply(call.say("forget.kept")))
+    except TableError:
+        aside(notice("no_storage", call.language))
+
+
+def _show(reply: Reply) -> None:
+    for text in filter(None, [reply.text, reply.listing]):
+        print(inert(text), flush=True)
+
+
+class _TerminalFront:
+    name, prefix = "terminal", "/"
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+
+    def is_admin(self) -> bool:
+        return True
+
+    def plain(self, typed: str) -> str:
+        return typed
+
+    def names(self, people: Sequence[str]) -> dict[str, str]:
+        return {}
+
+    def ask(self, typed: str) -> Reply:
+        self._chat.ask(typed)
+        return Reply()
+
+    def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
+        # Unlike pathlib's, these two do not raise for an unknown `~user` or too long a name.
+        path = os.path.expanduser(given[0]) if given else ""  # noqa: PTH111
+        return LocalFiles([Path(path)] if os.path.isfile(path) else []), given[1:]  # noqa: PTH113
+
+    def thread(self) -> list[Message]:
+        return []  # there are no threads here

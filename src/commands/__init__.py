@@ -1,0 +1,61 @@
+"""`/ai`, the same in Slack and in the terminal. Commands are controls: none calls a model."""
+
+from collections.abc import Callable
+
+from src.commands import conversation, oversight, personal, preferences, references, words
+from src.commands.call import Call, Front, Misuse, Refusal, Reply
+from src.commands.personal import forget
+
+__all__ = ["COMMANDS", "Call", "Front", "Refusal", "Reply", "forget", "run"]
+
+
+def run(call: Call, typed: str) -> Reply:
+    """Carry out what follows `/ai`. Raises `TableError`."""
+    name, rest = words.first_word(typed.strip().removeprefix("/") or "help")
+    if name not in COMMANDS:
+        return _unknown(call, name)
+    try:
+        # A question keeps its markup, which the turn reads as it reads any message's.
+        return COMMANDS[name](call, rest if name in ("chat", "image") else call.front.plain(rest))
+    except Misuse as misuse:
+        return Reply(str(misuse) or call.say("misused"), _usage(call, name))
+    except Refusal as refusal:
+        return Reply(str(refusal))
+
+
+def _help(call: Call, rest: str) -> Reply:
+    if name := words.first_word(rest.removeprefix("/"))[0]:
+        return Reply(listing=_usage(call, name)) if name in COMMANDS else _unknown(call, name)
+    listing = "\n".join(_usage(call, name) for name in COMMANDS)
+    return Reply(call.say(f"help.{call.front.name}"), listing)
+
+
+def _unknown(call: Call, name: str) -> Reply:
+    near = words.nearest(name, COMMANDS)
+    return Reply(call.say("unknown", name=words.one_line(name, 40), near=near), _usage(call, near))
+
+
+def _usage(call: Call, name: str) -> str:
+    return call.say(f"usage.{name}")
+
+
+COMMANDS: dict[str, Callable[[Call, str], Reply]] = {
+    "chat": conversation.chat,
+    "image": conversation.image,
+    "reset": conversation.reset,
+    "history": conversation.history,
+    "add": conversation.add,
+    "delete": conversation.delete,
+    "system": preferences.system,
+    "set": preferences.set_value,
+    "agent": preferences.agent,
+    "models": preferences.models,
+    "ref": references.ref,
+    "memos": personal.memos,
+    "tasks": personal.tasks,
+    "usage": oversight.usage,
+    "forget": personal.ask_to_forget,
+    "logs": oversight.logs,
+    "debug": oversight.debug,
+    "help": _help,
+}

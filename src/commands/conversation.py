@@ -1,0 +1,128 @@
+"""Asking, and showing or editing what is remembered."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from src import prompt
+from src.commands import words
+from src.commands.call import Call, Misuse, Refusal, Reply
+from src.jobs import now_ts
+from src.links import KnownLinks
+from src.messages import Message
+from src.people import Place
+from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
+
+_SHOWN_CHARS = 300  # of each message
+
+
+def chat(call: Call, question: str) -> Reply:
+    if not question:
+        raise Misuse
+    return call.front.ask(question)
+
+
+def image(call: Call, description: str) -> Reply:
+    if not description:
+        raise Misuse
+    return call.front.ask(call.say("draw", description=description))
+
+
+def reset(call: Call, rest: str) -> Reply:
+    if rest:  # "/reset the counter in this code" is not meant for us
+        raise Misuse
+    place = _meant(call)
+    Conversation(call.table, call.settings, place).reset()
+    return Reply(call.say("reset.thread" if place.thread else f"reset.{call.front.name}"))
+
+
+def history(call: Call, page: str) -> Reply:
+    if _meant(call).thread:
+        messages, heading = call.front.thread(), "history.thread"
+    else:
+        conversation = _editable(call)
+        turns = _since(conversation.reset_at(), conversation.turns())
+        messages, heading = [m for turn in turns for m in turn.messages], "history"
+    said = [message for message in messages if message.role != "tool"]
+    if not said:
+        return Reply(call.say("history.empty"))
+    entries = [f"{number}. {_shown(message)}" for number, message in enumerate(said, 1)]
+    return call.paged(call.say(heading), entries[::-1], "history", page)
+
+
+def add(call: Call, rest: str) -> Reply:
+    conversation, ts, links = _editable(call), now_ts(), KnownLinks()
+    role, typed = words.first_word(rest)
+    if role not in ("user", "assistant") or not (text := call.free_text(typed)):
+        raise Misuse
+    links.add(text)
+    message = (
+        prompt.request(call.person, ts, text) if role == "user" else Message.of("assistant", text)
+    )
+    added = StoredTurn(
+        key=call.key, ts=ts, messages=[message], typed=False, links=links.newest(MAX_LINKS)
+    )
+    conversation.edit(lambda turns: [*(turn for turn in turns if turn.key != added.key), added])
+    return Reply(call.say("added"), _shown(message))
+
+
+def delete(call: Call, rest: str) -> Reply:
+    conversation = _editable(call)
+    if not rest:
+        raise Misuse
+    turns = _since(conversation.reset_at(), conversation.turns())
+    said = [(turn, at) for turn in turns for at, m in enumerate(turn.messages) if m.role != "tool"]
+    if not said:
+        raise Refusal(call.say("history.empty"))
+    try:
+        turn, at = said[words.whole(rest, 1, len(said)) - 1]
+    except ValueError:
+        raise Misuse(call.say("no_message", count=len(said))) from None
+
+    def edited(stored: list[StoredTurn]) -> list[StoredTurn]:
+        if turn not in stored:
+            raise Refusal(call.say("history.changed"))
+        kept = (_without(each, at) if each == turn else each for each in stored)
+        return [each for each in kept if each.messages]
+
+    conversation.edit(edited)
+    return Reply(call.say("deleted"), _shown(turn.messages[at]))
+
+
+def _without(turn: StoredTurn, at: int) -> StoredTurn:
+    """A call takes its results with it, and a question its attachments."""
+    end = at + (2 if turn.messages[at].calls else 1)
+    shorter = replace(turn, messages=turn.messages[:at] + turn.messages[end:])
+    if turn.messages[at].role != "user":
+        return shorter
+    # Under its old key, a thread would take the first message that is left for the question.
+    return replace(shorter, key=f"edited:{turn.key}", files=[f for f in turn.files if f.by_bot])
+
+
+def _meant(call: Call) -> Place:
+    if call.conversation is None:
+        raise Refusal(call.say("no_conversation"))
+    return call.conversation
+
+
+def _editable(call: Call) -> Conversation:
+    """A thread is read anew from Slack for each answer, so an edit of its turns would not hold."""
+    if (place := _meant(call)).thread:
+        raise Refusal(call.say("thread_not_editable"))
+    return Conversation(call.table, call.settings, place)
+
+
+def _since(reset_at: str, turns: Sequence[StoredTurn]) -> list[StoredTurn]:
+    return [turn for turn in turns if turn.ts > reset_at]
+
+
+def _shown(message: Message) -> str:
+    """Who said what, without the wrapping that `prompt` adds for the model."""
+    who, text = str(message.role), message.text
+    first, _, rest = text.partition("\n")
+    if message.role == "user" and first.startswith("<quoted from="):
+        who, text = first.split('"')[1], rest.removesuffix("</quoted>")
+    elif message.role == "user" and first.startswith("[") and rest:
+        text = rest
+    calls = "".join(f" → {each.name} {each.arguments}" for each in message.calls)
+    return f"{who}: {words.one_line(text + calls, _SHOWN_CHARS)}"

@@ -1,0 +1,73 @@
+"""A person's memos and scheduled tasks, and erasing all that is theirs."""
+
+import time
+
+from msgspec.structs import replace
+
+from src.commands import words
+from src.commands.call import Call, Misuse, Refusal, Reply
+from src.store.erasure import erase
+from src.store.memos import Memos
+from src.store.tasks import Task, Tasks
+from src.tools.schedule import describe, shown_in
+
+
+def memos(call: Call, page: str) -> Reply:
+    own = [m for m in Memos(call.table, call.place).visible() if m.author == call.person.id]
+    here = "" if call.place.direct else ".channel"
+    if not own:
+        return Reply(call.say(f"memos.none{here}"))
+    entries = [f"• {memo.key}: {memo.content}" for memo in own]
+    return call.paged(call.say(f"memos{here}"), entries, "memos", page)
+
+
+def tasks(call: Call, rest: str) -> Reply:
+    stored = Tasks(call.table)
+    action, id = words.first_word(rest)
+    if action in ("cancel", "resume"):
+        if not (id := words.keyword(id)):
+            raise Misuse
+        return (_cancel if action == "cancel" else _resume)(call, stored, id)
+    if action not in ("", "list") and not action.isdigit():
+        raise Misuse
+    here = "" if call.place.direct else ".channel"
+    if not (shown := shown_in(call.place, stored)):
+        return Reply(call.say(f"tasks.none{here}"))
+    entries = [describe(task, call.language) + "\n" for task in shown]
+    return call.paged(call.say(f"tasks{here}"), entries, "tasks", id if action == "list" else rest)
+
+
+def ask_to_forget(call: Call, rest: str) -> Reply:
+    if rest:
+        raise Misuse
+    return Reply(f"{call.say('forget.ask')}\n\n{_what_remains(call)}", asks_to_forget=True)
+
+
+def forget(call: Call) -> Reply:
+    """Once the person has confirmed it. Raises `TableError`."""
+    erase(call.table, call.settings, call.person.id)
+    return Reply(f"{call.say('forget.done')}\n\n{_what_remains(call)}")
+
+
+def _what_remains(call: Call) -> str:
+    return call.say(f"forget.remains.{call.front.name}")
+
+
+def _cancel(call: Call, stored: Tasks, id: str) -> Reply:
+    if not stored.cancel(call.person.id, id):
+        raise Refusal(call.say("tasks.unknown"))
+    return Reply(call.say("tasks.cancelled", id=id))
+
+
+def _resume(call: Call, stored: Tasks, id: str) -> Reply:
+    now = int(time.time())
+
+    def resumed(task: Task) -> Task:
+        if task.next_run:
+            return task
+        return replace(task, next_run=task.run_after(now) or now, failures=0, last_failure="")
+
+    if not (task := stored.change(call.person.id, id, resumed)):
+        raise Refusal(call.say("tasks.unknown"))
+    details = describe(task, call.language) if task in shown_in(call.place, stored) else ""
+    return Reply(call.say("tasks.resumed", id=id), details)

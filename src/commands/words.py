@@ -1,0 +1,70 @@
+"""Commands as people type them: any case, any spacing, and a phone's curly quotes."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_DOUBLE, _SINGLE = '"“”', "'‘’"  # noqa: RUF001
+_QUOTED = rf"[{_DOUBLE}][^{_DOUBLE}]*[{_DOUBLE}]|[{_SINGLE}][^{_SINGLE}]*[{_SINGLE}]"
+_WORD = re.compile(rf"(?:(\w++)\s*+=\s*+)?({_QUOTED}|(?:\\ |\S)+)")
+# `/reset` and `/ai reset`, but not `/etc/hosts`.
+_COMMAND = re.compile(r"/(?:ai\b)?\s*((?:[a-z]+(?:\s.*)?)?)", re.IGNORECASE | re.DOTALL)
+_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
+    ("off", "false", "no", "0"), False
+)
+
+
+def command_in(message: str) -> str | None:
+    """What follows the slash, if the message is a command and not a question."""
+    match = _COMMAND.fullmatch(message.strip())
+    return match[1] if match else None
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """The first word as a keyword, and the rest as it was typed."""
+    first, rest, *_ = [*text.split(maxsplit=1), "", ""]
+    return keyword(first), rest.strip()
+
+
+def keyword(text: str) -> str:
+    return text.strip().strip(f"{_DOUBLE}{_SINGLE}`").strip().casefold()
+
+
+def unquoted(text: str) -> str:
+    """Without quotes that enclose the whole text."""
+    text = text.strip()
+    return text[1:-1].strip() if re.fullmatch(_QUOTED, text) else text
+
+
+def options(text: str) -> list[tuple[str, str]]:
+    """Each word with its name, if it came as `name=word`. Quotes or a backslash keep a space."""
+    found = _WORD.findall(text)
+    return [(name.casefold(), unquoted(word).replace("\\ ", " ")) for name, word in found]
+
+
+def switch(text: str) -> bool:
+    """Raises `ValueError`, as the other readers of a value do."""
+    if (word := keyword(text)) not in _SWITCH:
+        raise ValueError(text)
+    return _SWITCH[word]
+
+
+def whole(text: str, least: int, most: int) -> int:
+    if not least <= (value := int(keyword(text).replace(",", ""))) <= most:
+        raise ValueError(text)
+    return value
+
+
+def fraction(text: str, most: float = 1) -> float:
+    if not 0 <= (value := float(keyword(text))) <= most:
+        raise ValueError(text)
+    return value
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    return difflib.get_close_matches(word[:40], list(known), n=1, cutoff=0)[0]
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

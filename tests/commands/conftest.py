@@ -1,0 +1,60 @@
+import os
+
+import pytest
+
+from src import commands
+from src.cli.files import LocalFiles
+from src.deadline import Deadline
+from src.environment import parse_settings
+from src.people import Person, Place
+
+DIRECT = Place("D01", "U01", direct=True)
+
+
+class Desk:
+    """A front with no markup, whose `attached` files come with every command."""
+
+    name, prefix = "slack", "/ai "
+
+    def __init__(self, table):
+        self.table, self.admin, self.attached, self.language = table, False, [], "en"
+        self.place = DIRECT
+        self.settings = parse_settings(
+            {"LLM_MODEL": "small", "ALLOWED_MODELS": "bedrock:Large-v1:0", "OPENAI_API_KEY": "k"}
+        )
+
+    def __call__(self, typed, key=None):
+        """What the command shows."""
+        call = commands.Call(
+            key=key or os.urandom(4).hex(),
+            settings=self.settings,
+            table=self.table,
+            deadline=Deadline(30),
+            person=Person("U01", "Asker", "Asia/Seoul"),
+            language=self.language,
+            place=self.place,
+            conversation=DIRECT,
+            front=self,
+        )
+        reply = commands.run(call, typed)
+        return f"{reply.text}\n{reply.listing}".strip()
+
+    def is_admin(self):
+        return self.admin
+
+    def plain(self, typed):
+        return typed
+
+    def names(self, people):
+        return {}
+
+    def ask(self, typed):
+        return commands.Reply(f"asked {typed}")
+
+    def pictures(self, given):
+        return LocalFiles(self.attached), given
+
+
+@pytest.fixture
+def ai(table):
+    return Desk(table)
