@@ -25,7 +25,7 @@ from src.threads import spawn
 JOB_SECONDS = 600
 TRIES = 3  # of the work, and then as many of giving up
 RETRY_SECONDS = 5.0  # after the first try, and twice that after the second
-MAX_AGE_SECONDS = 3600
+MAX_AGE_SECONDS = 900  # as on Lambda
 Step = Callable[[Job, Deadline], None]
 
 

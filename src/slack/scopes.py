@@ -34,6 +34,7 @@ NEEDS = (
         "channels:read groups:read im:read mpim:read",
         methods="conversations.info conversations.list conversations.members users.conversations",
     ),
+    Need("im:write", methods="conversations.open"),
     Need("users:read", methods="users.info users.list"),
     Need("files:read", methods="files.info"),
     Need("files:write", methods="files.getUploadURLExternal files.completeUploadExternal"),

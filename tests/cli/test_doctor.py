@@ -1,0 +1,121 @@
+import json
+import os
+import re
+import threading
+
+import pytest
+
+from src import cli
+from src.cli import doctor as command
+from tests.stack import aws
+from tests.stack.mcp_server import Wiki
+from tests.stack.models import Say
+from tests.stack.socket_mode import SocketMode
+from tests.stack.world import World
+
+
+@pytest.fixture
+def world(internet):
+    settings = {"AWS_LAMBDA_FUNCTION_NAME": "", "DYNAMODB_TABLE_NAME": aws.NAME}
+    with World(internet, **settings) as world:
+        SocketMode(internet)
+        world.models.script = lambda prompt: Say(calls=[("ping", {})])
+        yield world
+
+
+@pytest.fixture
+def doctor(world, capsys):
+    """The exit code, and each check's verdict and words."""
+
+    def run(**settings):
+        os.environ.update(settings)
+        code = cli.main(["doctor"], None)
+        lines = [re.split(r" {2,}", line) for line in capsys.readouterr().out.splitlines()]
+        return code, {name: f"{verdict} {words}" for verdict, name, words in lines}
+
+    return run
+
+
+def with_verdict(verdict, lines):
+    return {name for name, line in lines.items() if line.startswith(verdict)}
+
+
+def test_a_sound_installation_passes_and_leaves_nothing(world, doctor):
+    code, lines = doctor(SLACK_APP_TOKEN=SocketMode.TOKEN)
+    assert code == 0, lines
+    assert with_verdict("skip", lines) == {"fallback", "knowledge", "mcp"}
+    assert len(with_verdict("ok", lines)) == 7
+    assert len(world.models.prompts) == len(world.tavily.queries) == 1
+    assert not world.table.items()
+
+
+def test_one_key_is_enough(doctor):
+    unset = dict.fromkeys(["SLACK_BOT_TOKEN", "OPENAI_API_KEY", "DYNAMODB_TABLE_NAME"], "")
+    code, lines = doctor(**unset, XAI_API_KEY="xai-stand-in-key", DISABLED_TOOLS="Search_Web")
+    assert code == 0, lines
+    assert with_verdict("ok", lines) == {"settings", "model", "table"}
+    assert "SQLite" in lines["table"]
+
+
+def test_each_fault_gets_its_line_and_its_fix(world, doctor):
+    world.slack.scopes -= {"files:read"}
+    world.models.script = lambda prompt: Say(error=(401, "Bad key sk-stand-in-key\n\x1b[2J"))
+    code, lines = doctor(
+        DISABLED_TOOLS="python",
+        SLACK_APP_TOKEN="xapp-wrong",
+        TAVILY_API_KEY="tvly-wrong",
+        IMAGE_PROVIDER="novelai",
+        DYNAMODB_TABLE_NAME="missing",
+    )
+    assert code == 1
+    expected = {
+        "settings": "no tool: python.",
+        "slack": "lacks files:read. Update the app",
+        "socket mode": "connections:write",
+        "model": "Check OPENAI_API_KEY.",
+        "pictures": "Set NOVELAI_API_KEY",
+        "search": "Check TAVILY_API_KEY",
+        "table": "correct DYNAMODB_TABLE_NAME",
+    }
+    assert with_verdict("FAIL", lines) == set(expected)
+    assert all(words in lines[name] for name, words in expected.items()), lines
+    assert "Bad key [hidden]" in lines["model"] and "\x1b" not in lines["model"]
+
+
+def test_the_fallback_hides_no_fault_and_the_checks_run_together(world, doctor):
+    both = threading.Barrier(2, timeout=20)
+
+    def script(prompt):
+        both.wait()
+        return Say(calls=[("ping", {})]) if prompt.model == "spare" else Say("I would rather not.")
+
+    world.models.script = script
+    _, lines = doctor(LLM_FALLBACK="openai:spare", SLACK_BOT_TOKEN="xoxb-wrong")
+    assert "called no tool" in lines["model"] and lines["fallback"].startswith("ok")
+    assert "refused SLACK_BOT_TOKEN (invalid_auth)" in lines["slack"]
+
+
+def test_a_missing_index_is_found(world, doctor):
+    world.table.call(
+        "UpdateTable", GlobalSecondaryIndexUpdates=[{"Delete": {"IndexName": "due-index"}}]
+    )
+    assert with_verdict("FAIL", doctor()[1]) == {"table"}
+
+
+def test_a_service_that_hangs_is_a_fault(world, doctor, monkeypatch):
+    monkeypatch.setattr(command, "CHECK_SECONDS", 0.5)
+    world.models.script = lambda prompt: Say("Never.", hang_after=0)
+    assert doctor()[1]["model"].startswith("FAIL")
+
+
+def test_each_mcp_server_is_checked(doctor):
+    with Wiki() as wiki:
+        servers = {
+            "good": wiki.config(no_approval=["search"]),
+            "locked": wiki.config(headers={}),
+            "typo": wiki.config(tools=["serach"]),
+        }
+        code, lines = doctor(MCP_SERVERS=json.dumps(servers), DISABLED_TOOLS="good__search")
+    assert code == 1 and with_verdict("FAIL", lines) == {"mcp locked", "mcp typo"}
+    assert lines["mcp good"] == "ok 2 tools, 1 of them behind approval."
+    assert "HTTP 401" in lines["mcp locked"] and "serach" in lines["mcp typo"]
