@@ -109,7 +109,7 @@ def _visible(text: str) -> str:
         each if each == "\n" or (each.isprintable() and not _BLANK.match(each)) else _escape(each)
         for each in text
     )
-    return "".join(shown)
+    return "".join(shown).replace("<!", "\\u003c!")  # Slack's card would alter `<!channel>`
 
 
 def _escape(character: str) -> str:
