@@ -29,14 +29,14 @@ class Account:
         self._status = "UPDATE_COMPLETE"
         self._store = ssm_backends[ACCOUNT][REGION]
         self._store.reset()
-        iam_backends.reset()
+        iam_backends[ACCOUNT]["aws"].reset()
         internet.hosts["*.amazonaws.com"] = internet.hosts["127.0.0.1"] = self._serve
         self.endpoint = f"http://127.0.0.1:{internet.server_port}"
 
     @property
     def secrets(self):
-        found = self._store.get_all_parameters()
-        return {each.name: each.decrypt(each.value) for each in found}
+        latest = (versions[-1] for versions in self._store._parameters.values())
+        return {each.name: each.decrypt(each.value) for each in latest}
 
     def client(self, service):
         return net.aws(service, REGION, timeout=10)
