@@ -4,6 +4,7 @@ Slack --POST--> lambda_handler --async self-invoke--> lambda_handler
                 verify, filter, ack                   claim, admit, recall, ask, reply
 """
 
+import contextlib
 import functools
 import logging
 import sys
@@ -11,7 +12,7 @@ import sys
 from slack_bolt import Ack, App
 from slack_bolt.authorization import AuthorizeResult
 
-from src import log, providers, serverless
+from src import assistant, log, remote, serverless
 from src.bot import Bot
 from src.deadline import Deadline
 from src.environment import lambda_function, load_settings
@@ -20,7 +21,9 @@ from src.slack import controls, intake, task_runs
 from src.slack.client import Json
 from src.slack.turn import Turn
 from src.store import open_table
+from src.store.table import TableError
 from src.threads import spawn
+from src.tools import search
 
 
 def lambda_handler(event: Json, context: serverless.Context) -> Json | None:
@@ -106,7 +109,7 @@ def work(bot: Bot, job: Job, deadline: Deadline) -> None:
 
 
 def answer(bot: Bot, question: Question, deadline: Deadline) -> None:
-    spawn(providers.warm_up, bot.settings)  # a cold SDK loads while Slack and the table are read
+    spawn(assistant.warm_up, bot.settings)  # a cold SDK loads while Slack and the table are read
     with Turn(bot, question, deadline) as turn:
         if turn.claim() and turn.admit():
             earlier_turns = turn.recall()
@@ -124,9 +127,13 @@ def give_up(bot: Bot, job: Job, deadline: Deadline) -> None:
 
 
 def tick(bot: Bot) -> None:
-    """Every minute: start the tasks that are due, and keep a container warm."""
-    task_runs.tick(bot)
-    providers.warm_up(bot.settings)
+    """Every minute: start the tasks that are due, renew MCP tool lists, keep a container warm."""
+    lists = spawn(remote.refresh, bot.settings, bot.table, Deadline(50))
+    with contextlib.suppress(TableError):  # the next tick makes up for it
+        task_runs.tick(bot)
+    assistant.warm_up(bot.settings)
+    search.warm_up(bot.settings)
+    lists.result()
 
 
 def main() -> None:

@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct, field
 
-from src import agent, log, prompt, providers
-from src.config import ModelChoice
+from src import agent, log, prompt, providers, remote
+from src.config import ModelChoice, Settings
 from src.deadline import Interrupted
 from src.messages import (
     Event,
@@ -63,6 +63,12 @@ class Answer(Struct, kw_only=True):
             words += " " + notice("request_id", language, id=log.request_id.get())
         self.notices.append(log.scrub(words))
         return self
+
+
+def warm_up(settings: Settings) -> None:
+    """Load what the first hop needs."""
+    providers.warm_up(settings)
+    built_in()
 
 
 def answer(
@@ -142,7 +148,8 @@ def _picked(context: ToolContext) -> ModelChoice | None:
 
 
 def _toolbox(context: ToolContext) -> Toolbox:
-    return Toolbox(built_in() if context.preferences.agent else (), context)
+    tools = (*built_in(), *remote.tools(context)) if context.preferences.agent else ()
+    return Toolbox(tools, context)
 
 
 def _request(context: ToolContext, messages: Sequence[Message]) -> Request:

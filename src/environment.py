@@ -11,13 +11,9 @@ from msgspec import inspect as kinds
 
 from src import log, net
 from src.config import DECLARATIONS, PROVIDERS, ConfigError, Declaration, Settings
-from src.text import decode
+from src.text import SWITCHES, decode, unquoted
 
 ENV_FILE = Path(".env.local")
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
-_QUOTES = ('""', "''", "“”", "‘’")  # noqa: RUF001
 
 
 def load_settings() -> Settings:
@@ -25,7 +21,7 @@ def load_settings() -> Settings:
     if ENV_FILE.is_file():
         _load_env_file()
     values = dict(os.environ)
-    if path := _unquote(values.get("SECRETS_PATH", "")):
+    if path := unquoted(values.get("SECRETS_PATH", "")):
         region = values.get("AWS_REGION") or Settings().aws_region
         values = _read_ssm(path, region) | {name: v for name, v in values.items() if v.strip()}
     return parse_settings(values)
@@ -40,7 +36,7 @@ def parse_settings(environment: Mapping[str, str]) -> Settings:
     values = {
         each.name: _parse(each, text)
         for each in DECLARATIONS
-        if (text := _unquote(environment.get(each.name.upper(), "")))
+        if (text := unquoted(environment.get(each.name.upper(), "")))
     }
     if environment.get("AWS_LAMBDA_FUNCTION_NAME"):
         values.setdefault("dynamodb_table_name", "lambda-slack-bot-dev")
@@ -101,7 +97,7 @@ def _parse(setting: Declaration, text: str) -> object:
     try:
         match _kind(setting):
             case kinds.BoolType():
-                value = _BOOLEANS.get(text.lower(), text)
+                value = SWITCHES.get(text.lower(), text)
             case kinds.LiteralType(values=choices):
                 value = next((c for c in choices if str(c).lower() == text.lower()), text)
             case kinds.IntType():
@@ -134,12 +130,6 @@ def _items(text: str, id_pattern: str | None) -> list[str]:
     if not all(re.fullmatch(id_pattern, item) for item in items):
         raise ValueError(text)
     return items
-
-
-def _unquote(text: str) -> str:
-    text = text.strip()
-    quoted = len(text) > 1 and text[0] + text[-1] in _QUOTES and text[-1] not in text[1:-1]
-    return text[1:-1].strip() if quoted else text
 
 
 def _load_env_file() -> None:

@@ -1,5 +1,14 @@
-"""Bytes to text, and long text to short."""
+"""Text as people save and type it, and long text made short."""
 
+import re
+
+_DOUBLE, _SINGLE = '"“”', "'‘’"  # noqa: RUF001
+QUOTES = _DOUBLE + _SINGLE
+QUOTED = rf"[{_DOUBLE}][^{_DOUBLE}]*[{_DOUBLE}]|[{_SINGLE}][^{_SINGLE}]*[{_SINGLE}]"
+SWITCHES = {
+    **dict.fromkeys(("on", "true", "yes", "1"), True),
+    **dict.fromkeys(("off", "false", "no", "0"), False),
+}
 # In order, after any BOM. Unguided, a short CP949 line such as "회의는 3시" is misread.
 _ENCODINGS = ["utf-8", "cp949", "cp1252"]
 
@@ -15,6 +24,17 @@ def decode(data: bytes) -> str:
     if text and (is_damaged or not is_expected):
         raise ValueError("not text in UTF-8, CP949, Windows-1252 or UTF-16 with a byte order mark")
     return text
+
+
+def unquoted(text: str) -> str:
+    """Without quotes that enclose the whole text."""
+    text = text.strip()
+    return text[1:-1].strip() if re.fullmatch(QUOTED, text) else text
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,6 +1,7 @@
 """Fixtures that more than one folder of tests uses."""
 
 import contextlib
+import functools
 import json
 
 import pytest
@@ -46,25 +47,25 @@ def table(tmp_path):
 
 @pytest.fixture
 def tool_context(table):
-    """`tool_context(MAX_DOC_PAGES="2", files=...)`: capitals are settings, the rest fields."""
+    return functools.partial(make_context, table)
 
-    def make(**given):
-        settings = parse_settings({name: v for name, v in given.items() if name.isupper()})
-        fields = {
-            "settings": settings,
-            "preferences": Preferences(),
-            "asker": Person("U01", "Asker", "Asia/Seoul"),
-            "place": Place("D01", "U01", direct=True),
-            "language": "en",
-            "turn": "D01:1.000001",
-            "deadline": Deadline(60),
-            "table": table,
-            "spending": Spending(table, settings, "U01"),
-            "files": LocalFiles(),
-        }
-        return ToolContext(**fields | {name: v for name, v in given.items() if name.islower()})
 
-    return make
+def make_context(table, /, **given):
+    """Arguments in capitals, such as `MAX_DOC_PAGES="2"`, are settings; the rest are fields."""
+    settings = parse_settings({name: v for name, v in given.items() if name.isupper()})
+    fields = {
+        "settings": settings,
+        "preferences": Preferences(),
+        "asker": Person("U01", "Asker", "Asia/Seoul"),
+        "place": Place("D01", "U01", direct=True),
+        "language": "en",
+        "turn": "D01:1.000001",
+        "deadline": Deadline(60),
+        "table": table,
+        "spending": Spending(table, settings, "U01"),
+        "files": LocalFiles(),
+    }
+    return ToolContext(**fields | {name: v for name, v in given.items() if name.islower()})
 
 
 def call_tool(context, tool, /, **arguments):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from src.commands import conversation, oversight, personal, preferences, references, words
 from src.commands.call import Call, Front, Misuse, Refusal, Reply
 from src.commands.personal import forget
+from src.text import one_line
 
 __all__ = ["COMMANDS", "Call", "Front", "Refusal", "Reply", "forget", "run"]
 
@@ -32,7 +33,7 @@ def _help(call: Call, rest: str) -> Reply:
 
 def _unknown(call: Call, name: str) -> Reply:
     near = words.nearest(name, COMMANDS)
-    return Reply(call.say("unknown", name=words.one_line(name, 40), near=near), _usage(call, near))
+    return Reply(call.say("unknown", name=one_line(name, 40), near=near), _usage(call, near))
 
 
 def _usage(call: Call, name: str) -> str:

@@ -14,6 +14,7 @@ from src.notices import notice
 from src.people import Person, Place
 from src.store.preferences import Preferences, change_preferences, load_preferences
 from src.store.table import Table
+from src.text import unquoted
 
 MAX_TEXT_CHARS = 8000  # of instructions, or of a message added to the history
 PAGE_CHARS = 8000
@@ -99,7 +100,7 @@ class Call(Struct, frozen=True, kw_only=True):
             raise Refusal(self.say("needs_admin"))
 
     def free_text(self, typed: str, limit: int = MAX_TEXT_CHARS) -> str:
-        if len(text := words.unquoted(typed)) > limit:
+        if len(text := unquoted(typed)) > limit:
             raise Refusal(self.say("too_long", length=len(text), limit=limit))
         return text
 

@@ -12,6 +12,7 @@ from src.links import KnownLinks
 from src.messages import Message
 from src.people import Place
 from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
+from src.text import one_line
 
 _SHOWN_CHARS = 300  # of each message
 
@@ -125,4 +126,4 @@ def _shown(message: Message) -> str:
     elif message.role == "user" and first.startswith("[") and rest:
         text = rest
     calls = "".join(f" → {each.name} {each.arguments}" for each in message.calls)
-    return f"{who}: {words.one_line(text + calls, _SHOWN_CHARS)}"
+    return f"{who}: {one_line(text + calls, _SHOWN_CHARS)}"

@@ -9,6 +9,7 @@ from src.commands import words
 from src.commands.call import Call, Misuse, Reply
 from src.store import activity
 from src.store.spending import Spending, Spent, everyones, today
+from src.text import one_line
 
 DAYS = 7
 USUAL_TURNS, MOST_TURNS = 10, 40
@@ -87,7 +88,7 @@ def _logged(turn: activity.TurnRecord, zone: ZoneInfo) -> str:
         f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M:%S}",
         turn.outcome,
         f"{turn.seconds:.1f}s",
-        words.one_line(",".join(dict.fromkeys(turn.tools)), 100),
+        one_line(",".join(dict.fromkeys(turn.tools)), 100),
         *(f"{mark}{n}" for mark, good in (("👍", True), ("👎", False)) if (n := votes.count(good))),
         turn.request_id,
     ]

@@ -14,6 +14,7 @@ from src.deadline import Interrupted
 from src.images.order import DrawingError, Shape
 from src.model import ModelError
 from src.store.preferences import Preferences
+from src.text import one_line, unquoted
 from src.threads import spawn
 
 MAX_PICTURE_TEXT_CHARS = 2000
@@ -47,7 +48,7 @@ def agent(call: Call, rest: str) -> Reply:
 def set_value(call: Call, rest: str) -> Reply:
     if not rest:
         return _show(call, "settings", *_READERS)
-    rest = words.unquoted(rest)
+    rest = unquoted(rest)
     first, *given = re.split(r"\s*+=\s*|\s+", rest, maxsplit=1)
     name = words.keyword(first).replace("-", "_")
     if name in _CLEAR and not given:
@@ -55,7 +56,7 @@ def set_value(call: Call, rest: str) -> Reply:
     key = f"image_{name}" if f"image_{name}" in _READERS else _ALIASES.get(name, name)
     if key not in _READERS:
         near = words.nearest(name, _READERS)
-        raise Misuse(call.say("set.unknown", name=words.one_line(name, 40), near=near))
+        raise Misuse(call.say("set.unknown", name=one_line(name, 40), near=near))
     if not given:
         return _show(call, "settings", key)
     if words.keyword(given[0]) in ("", *_CLEAR):

@@ -10,6 +10,7 @@ from src.commands.call import Call, Misuse, Refusal, Reply
 from src.files import FileError
 from src.images.prepare import load
 from src.store.preferences import MAX_REFERENCES, ReferenceType, SavedReference
+from src.text import unquoted
 
 MAX_LABEL_CHARS = 80
 _TYPES: dict[str, ReferenceType] = {name: name for name in get_args(ReferenceType)}
@@ -26,7 +27,7 @@ def ref(call: Call, rest: str) -> Reply:
             new = _new(call, given)
             _edit(call, lambda saved: _with(call, saved, new))
         case ("remove" | "delete", which) if which:
-            _edit(call, lambda saved: _without(call, saved, words.unquoted(which)))
+            _edit(call, lambda saved: _without(call, saved, unquoted(which)))
         case ("clear", ""):
             _edit(call, lambda _: ())
         case _:

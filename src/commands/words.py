@@ -4,14 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable
 
-_DOUBLE, _SINGLE = '"“”', "'‘’"  # noqa: RUF001
-_QUOTED = rf"[{_DOUBLE}][^{_DOUBLE}]*[{_DOUBLE}]|[{_SINGLE}][^{_SINGLE}]*[{_SINGLE}]"
-_WORD = re.compile(rf"(?:(\w++)\s*+=\s*+)?({_QUOTED}|(?:\\ |\S)+)")
+from src.text import QUOTED, QUOTES, SWITCHES, unquoted
+
+_WORD = re.compile(rf"(?:(\w++)\s*+=\s*+)?({QUOTED}|(?:\\ |\S)+)")
 # `/reset` and `/ai reset`, but not `/etc/hosts`.
 _COMMAND = re.compile(r"/(?:ai\b)?\s*((?:[a-z]+(?:\s.*)?)?)", re.IGNORECASE | re.DOTALL)
-_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
-    ("off", "false", "no", "0"), False
-)
 
 
 def command_in(message: str) -> str | None:
@@ -27,13 +24,7 @@ def first_word(text: str) -> tuple[str, str]:
 
 
 def keyword(text: str) -> str:
-    return text.strip().strip(f"{_DOUBLE}{_SINGLE}`").strip().casefold()
-
-
-def unquoted(text: str) -> str:
-    """Without quotes that enclose the whole text."""
-    text = text.strip()
-    return text[1:-1].strip() if re.fullmatch(_QUOTED, text) else text
+    return text.strip().strip(f"{QUOTES}`").strip().casefold()
 
 
 def options(text: str) -> list[tuple[str, str]]:
@@ -44,9 +35,9 @@ def options(text: str) -> list[tuple[str, str]]:
 
 def switch(text: str) -> bool:
     """Raises `ValueError`, as the other readers of a value do."""
-    if (word := keyword(text)) not in _SWITCH:
+    if (word := keyword(text)) not in SWITCHES:
         raise ValueError(text)
-    return _SWITCH[word]
+    return SWITCHES[word]
 
 
 def whole(text: str, least: int, most: int) -> int:
@@ -63,8 +54,3 @@ def fraction(text: str, most: float = 1) -> float:
 
 def nearest(word: str, known: Iterable[str]) -> str:
     return difflib.get_close_matches(word[:40], list(known), n=1, cutoff=0)[0]
-
-
-def one_line(text: str, limit: int) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -18,8 +18,8 @@ NOTICES: dict[str, tuple[str, str]] = {
     ),
     "task.keeps_failing": (
         "Scheduled task {id} is paused after failing {count} times in a row. "
-        "Cancel it with /ai tasks, and schedule it again once the cause is fixed.",
+        "Once the cause is fixed, use /ai tasks resume {id}",
         "예약 작업 {id}이(가) {count}번 연속 실패해 일시 중지했습니다. "
-        "/ai tasks에서 취소하고, 원인이 해결되면 다시 예약해 주세요.",
+        "원인이 해결되면 /ai tasks resume {id} 명령으로 다시 시작하세요.",
     ),
 }

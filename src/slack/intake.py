@@ -4,6 +4,7 @@ import re
 import time
 from typing import Any
 
+from src.commands.words import command_in
 from src.config import Settings
 from src.jobs import (
     Click,
@@ -24,8 +25,6 @@ Json = dict[str, Any]
 ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
 # Joins, edits, deletions and the like have other subtypes.
 SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
-# `/reset`, but not `/etc/hosts`.
-_COMMAND = re.compile(r"/(?:ai\b)?\s*((?:[a-z]+(?:\s.*)?)?)", re.IGNORECASE | re.DOTALL)
 
 
 def from_message(body: Json, settings: Settings) -> Job | None:
@@ -60,8 +59,8 @@ def from_message(body: Json, settings: Settings) -> Job | None:
     text = re.sub(
         rf"^\s*<@{home and home.bot_user}(\|[^>]*)?>", "", event.get("text") or ""
     ).strip()
-    if not sender.bot_ids and (command := _COMMAND.fullmatch(text)):
-        return _unless_silenced(Command(text=command[1].strip(), **common), settings)
+    if not sender.bot_ids and (command := command_in(text)) is not None:
+        return _unless_silenced(Command(text=command, **common), settings)
     return _unless_silenced(Question(ts=ts, reply_to=thread or ts, **common), settings)
 
 

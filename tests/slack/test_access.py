@@ -80,7 +80,8 @@ def test_profiles(world):
     assert rooms_shown(world, "Designer", "get_member_info", user="U02") == INSIDE
     profile = result_of(world, "get_member_info", user="@guest")
     assert profile == (
-        "name: Guest; full name: Guest; id: U04; title: Contractor; time zone: Asia/Seoul; role: guest"
+        "name: Guest; full name: Guest; id: U04; title: Contractor; "
+        "time zone: Asia/Seoul; role: guest"
     )
 
 

@@ -1,0 +1,34 @@
+"""`make bench`, or `python -m benchmarks [turns|tools|providers|terminal]...`."""
+
+import os
+import platform
+import sys
+
+from benchmarks import parts, turns
+from tests.stack.internet import Internet
+
+SECTIONS = {
+    "turns": turns.rows,
+    "tools": parts.tool_rows,
+    "providers": parts.provider_rows,
+    "terminal": parts.terminal_rows,
+}
+
+
+def main(names):
+    if unknown := set(names) - SECTIONS.keys():
+        raise SystemExit(f"No such section: {', '.join(unknown)}. Try {', '.join(SECTIONS)}.")
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    internet = Internet()
+    try:
+        for name in names or SECTIONS:
+            print()
+            for number, row in enumerate(SECTIONS[name](internet)):
+                if number == 0:
+                    print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+                print("|", " | ".join(map(str, row.values())), "|", flush=True)
+    finally:
+        internet.close()
+
+
+main(sys.argv[1:])
