@@ -72,21 +72,25 @@ class DynamoDB:
         assert status == 200, body
         return json.loads(body)
 
+    @staticmethod
+    def refusal(down):
+        """The response of a table that is down, or else throttled."""
+        code = "InternalServerError" if down else "ProvisionedThroughputExceededException"
+        return _error(code), 500 if down else 400, _JSON
+
     def _serve(self, exchange):
         operation = _operation(exchange)
         self.calls.append(("dynamodb", operation))
         time.sleep(self.latency / 2)
-        if self.down:
-            answer = _error("InternalServerError"), 500
-        elif self.throttled:
-            answer = _error("ProvisionedThroughputExceededException"), 400
+        if self.down or self.throttled:
+            answer = self.refusal(self.down)
         else:
-            answer = self._moto(operation, exchange.body)
+            answer = *self._moto(operation, exchange.body), _JSON
         time.sleep(self.latency / 2)
         if self.lost_replies and operation in ("PutItem", "UpdateItem", "DeleteItem"):
             self.lost_replies -= 1
             return exchange.cut()
-        return exchange.respond(*answer, _JSON)
+        return exchange.respond(*answer)
 
     def _moto(self, operation, body):
         from moto.core.request import Request
@@ -143,7 +147,8 @@ class Lambda:
     its on-failure record reaches the same function through a queue.
 
       refusals      how many of the next Invoke calls get a 429 (`math.inf`: all)
-      deliveries    how often each accepted event runs: 2 duplicates it, 0 only keeps it
+      deliveries    how often each accepted event runs: 2 duplicates it, 0 only keeps it;
+                    or a function of the event that says so
       latency       seconds per Invoke call, half each way
       events        the accepted events
       errors        a traceback for each failed attempt
@@ -156,7 +161,7 @@ class Lambda:
         self.calls = [] if calls is None else calls
         self.refusals, self.deliveries, self.latency, self.retry_delays = 0, 1, 0.0, (0.05, 0.1)
         self.events, self.errors, self.given_up = [], [], []
-        self._run, self._running, self._changed = run, 0, threading.Condition()
+        self._run, self._running, self._changed = run, [], threading.Condition()
         self._closed = threading.Event()
         internet.hosts["lambda.*.amazonaws.com"] = self._serve
 
@@ -168,10 +173,14 @@ class Lambda:
         """Send `event` to the failure queue without running it."""
         self._start(self._fail, event, str(uuid.uuid4()), condition, 0, None)
 
-    def idle(self, timeout=60):
-        """Wait until nothing runs or awaits a retry."""
+    def idle(self, timeout=60, about=""):
+        """Wait until nothing runs or awaits a retry, of the events whose JSON holds `about`."""
+
+        def is_idle():
+            return not any(about in event for event in self._running)
+
         with self._changed:
-            assert self._changed.wait_for(lambda: not self._running, timeout), "still running"
+            assert self._changed.wait_for(is_idle, timeout), "still running"
 
     def close(self):
         """Start no further attempt."""
@@ -194,23 +203,26 @@ class Lambda:
             status, code = 429, "TooManyRequestsException"
         else:
             self.events.append(exchange.json())
-            for _ in range(self.deliveries):
+            times = self.deliveries
+            for _ in range(times(exchange.json()) if callable(times) else times):
                 self._start(self._deliver, exchange.json(), request_id)
         time.sleep(self.latency / 2)
         headers = {"x-amzn-RequestId": request_id} | ({"x-amzn-ErrorType": code} if code else {})
         exchange.respond({"message": code} if code else b"", status, headers)
 
-    def _start(self, work, *arguments):
+    def _start(self, work, event, *arguments):
+        text = json.dumps(event)
+
         def run():
             try:
-                work(*arguments)
+                work(event, *arguments)
             finally:
                 with self._changed:
-                    self._running -= 1
+                    self._running.remove(text)
                     self._changed.notify_all()
 
         with self._changed:
-            self._running += 1
+            self._running.append(text)
         threading.Thread(target=run, daemon=True).start()
 
     def _deliver(self, event, request_id):

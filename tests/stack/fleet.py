@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.stack.aws import FUNCTION, FUNCTION_ARN, FunctionError
@@ -60,7 +61,7 @@ class Fleet:
             **extra,
         }
 
-    def run(self, event, request_id=None):
+    def run(self, event, request_id=None, timeout=None):
         """The handler's result. Raises `FunctionError` if it raises, times out or dies."""
         with self._lock:
             if self._closed:
@@ -68,14 +69,26 @@ class Fleet:
             if not self._idle:
                 self.containers.append(Container(self._command, self._folder, self._environment))
             container = self._idle.pop() if self._idle else self.containers[-1]
-            container.busy = True
+            container.busy, container.event = True, event
         try:
-            return container.run(event, request_id or str(uuid.uuid4()), self.timeout)
+            return container.run(event, request_id or str(uuid.uuid4()), timeout or self.timeout)
         finally:
             with self._lock:
                 container.busy = False
                 if container.alive:
                     self._idle.append(container)
+
+    def warm_up(self, count, event):
+        """Start containers two at a time. Many at once would starve each other, unlike Lambda's."""
+
+        def start(_):
+            container = Container(self._command, self._folder, self._environment)
+            self.containers.append(container)
+            container.run(event, str(uuid.uuid4()), self.timeout)
+            self._idle.append(container)
+
+        with ThreadPoolExecutor(2) as starting:
+            list(starting.map(start, range(count)))
 
     def kill_busy(self, choose=lambda container: True):
         """Kill the containers that are running something, and return how many."""
@@ -136,7 +149,6 @@ class Container:
         self._reader.start()
 
     def run(self, event, request_id, timeout):
-        self.event = event
         try:
             path, result = self._invoke(event, request_id, timeout)
         except BaseException as error:
