@@ -82,6 +82,7 @@ def answer(
     unfinished: list[str] = []
     hop_began = time.monotonic()
     try:
+        warm_up(context.settings)  # waits for one under way: SDKs trip over half-loaded modules
         steps = context.settings.agent_max_steps
         events = agent.run(
             model, _request(context, messages), _toolbox(context), context.deadline, steps

@@ -74,6 +74,8 @@ def refusals(credentials: str) -> Iterator[None]:
 
 
 def connect(base_url: str, key: str, deadline: Deadline) -> "OpenAI":
+    import httpx  # noqa: F401 - the SDK crashes while a search in this hop is still importing it
+
     from src.providers.openai_client import client_for_openai
 
     client = client_for_openai(base_url, key)
