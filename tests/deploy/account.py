@@ -26,7 +26,7 @@ class Account:
         self.calls, self.template, self.refuses = [], None, False
         self.secrets_at_update = None
         self._objects, self._proposed, self._lock = {}, None, threading.Lock()
-        self._status = "UPDATE_COMPLETE"
+        self._statuses = []
         self._store = ssm_backends[ACCOUNT][REGION]
         self._store.reset()
         iam_backends[ACCOUNT]["aws"].reset()
@@ -75,9 +75,10 @@ class Account:
         elif action in ("ExecuteChangeSet", "UpdateStack"):
             self.secrets_at_update = self.secrets
             self.template = self.template if self.refuses else self._proposed
-            self._status = "UPDATE_ROLLBACK_COMPLETE" if self.refuses else "UPDATE_COMPLETE"
+            ending = ["FAILED", "ROLLBACK_COMPLETE"] if self.refuses else ["COMPLETE"]
+            self._statuses = [f"UPDATE_{each}" for each in ["IN_PROGRESS", *ending]]
         elif action == "DeleteStack":
-            self.template, self._status = None, "DELETE_COMPLETE"
+            self.template, self._statuses = None, ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"]
         events = "".join(
             _xml(
                 "member",
@@ -88,7 +89,7 @@ class Account:
                 ResourceStatus=status,
                 Timestamp=f"2027-01-01T00:00:0{second}Z",
             )
-            for second, status in [(2, self._status), (1, f"{self._status[:6]}_IN_PROGRESS")]
+            for second, status in reversed(list(enumerate(self._statuses)))
         )
         outputs = "".join(
             _xml("member", OutputKey=key, OutputValue=REQUEST_URL)

@@ -43,7 +43,7 @@ def run(*command, cwd=ROOT, fails=False, **variables):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=600,
+        timeout=300,
     )
     assert bool(done.returncode) == fails, done.stdout
     return done.stdout
