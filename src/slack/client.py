@@ -19,6 +19,7 @@ _ONCE_ONLY = {
     "chat.appendStream",
     "chat.stopStream",
 }
+RATE_WINDOW_SECONDS = 70  # Slack counts calls by the minute, so this outlasts a spent budget
 _SERVER_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 
 
@@ -57,7 +58,7 @@ class Slack(WebClient):
             except SlackError as error:
                 log.info("slack.refused", method=api_method, code=error.code)
                 error.after_doubt, doubted = doubted, doubted or error.in_doubt
-                wait, pause = error.retry_after or pause, pause * 3
+                wait, pause = error.retry_after or pause, min(pause * 3, 5)
                 unsafe = error.in_doubt and api_method in _ONCE_ONLY
                 if unsafe or not error.passing or wait >= patience.remaining():
                     raise

@@ -78,14 +78,22 @@ class SlackFiles:
 
     def share(self, kind: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
         if id := self._claim.take_earlier_upload(kind):
-            # The crash may have come before this call. If it came after, Slack refuses a second.
-            with contextlib.suppress(SlackError):
-                self._complete(id)
-            shared = attachment(self._details_of(id), by_bot=True)
+            shared = self._finish_earlier(id)
         else:
             shared = self._upload(kind, make(), deadline)
         self.shared.append(shared)
         return shared
+
+    def _finish_earlier(self, id: str) -> Attachment:
+        """The crash may have come before the last step. If it came after, Slack refuses it."""
+        try:
+            self._complete(id)
+        except SlackError as error:
+            if error.passing:
+                raise FileError(f"Slack did not take the upload ({error.code}).") from None
+        with contextlib.suppress(FileError):  # an error would make the model send it again
+            return attachment(self._details_of(id), by_bot=True)
+        return attachment({"id": id}, by_bot=True)
 
     def _upload(self, kind: str, upload: Upload, deadline: Deadline) -> Attachment:
         import httpx2

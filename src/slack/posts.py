@@ -4,12 +4,13 @@ Every post carries the turn's key as metadata. That is how a retry finds what a 
 left, and how a post that timed out is found to have landed.
 """
 
-import contextlib
+import math
 import time
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from src import log
 from src.jobs import Question
 from src.slack.blocks import Content
 from src.slack.client import Json, Slack, SlackError, paged, read_thread
@@ -22,6 +23,7 @@ BAD_BLOCKS = {
     "msg_blocks_too_many",
     "msg_too_long",
 }
+_REPAIRS = 3
 
 
 class BlocksRefused(Exception):
@@ -51,15 +53,17 @@ class Posts:
         self._surplus: list[str] = []
         self._seen: set[str] = set()
         self._must_look = self.ever_in_doubt = False
+        self._since = float(question.ts)
 
     @property
     def metadata(self) -> Json:
         marks = {"turn": self._question.key, "question": self._question.origin}
         return {"event_type": EVENT_TYPE, "event_payload": marks}
 
-    def doubt(self) -> None:
-        """Slack may hold posts of this turn that we do not know of."""
+    def doubt(self, since: float = math.inf) -> None:
+        """Slack may hold posts of this turn that we do not know of, even from `since` on."""
         self._must_look = self.ever_in_doubt = True
+        self._since = min(self._since, since)
 
     def add(self, post: Post) -> None:
         self.shown.append(post)
@@ -74,25 +78,31 @@ class Posts:
 
     def settle(self, contents: Sequence[Content], patience: float) -> None:
         """Keep trying for `patience` seconds. Afterwards nothing else of this turn is shown."""
-        quick, patient = (
-            self._slack.with_patience(0, timeout=3),
-            self._slack.with_patience(patience),
-        )
+        patient = self._slack.with_patience(patience)
+        self._insist(contents, patience)
+        # A post may have landed after we looked for it, or a twin attempt may have swept ours up.
+        for _ in range(_REPAIRS * self.ever_in_doubt):
+            self._must_look = True
+            self._look_if_possible(patient)
+            if not self._surplus and [post.content for post in self.shown] == list(contents):
+                return
+            self._insist(contents, patience)
+
+    def _insist(self, contents: Sequence[Content], patience: float) -> None:
+        patient = self._slack.with_patience(patience)
         trying, pause = self._slack.deadline.within(patience), 0.2
         while True:
             try:
-                self._look_if_possible(self._slack.with_patience(patience / 4))
-                self._sync(quick, contents, len(contents))
+                self._look_if_possible(self._slack)
+                self._sync(self._slack.with_patience(0, timeout=3), contents, len(contents))
                 break
             except SlackError as error:
                 wait, pause = error.retry_after or pause, min(pause * 2, 4)
+                if not error.passing:  # no retry will come for the preview
+                    self._delete_surplus(patient)
                 if not error.passing or wait >= trying.remaining():
                     raise
                 time.sleep(wait)
-        if self.ever_in_doubt:  # a post may have landed only after we looked for it
-            self._must_look = True
-            self._look_if_possible(self._slack)
-            self._drop_from(len(contents))
         self._delete_surplus(patient)
 
     def _sync(self, slack: Slack, contents: Sequence[Content], settled: int) -> None:
@@ -166,30 +176,68 @@ class Posts:
     def _look_if_possible(self, slack: Slack) -> None:
         try:
             self._look(slack)
-        except SlackError:
+        except SlackError as error:
+            log.warning("reply.unread", code=error.code)
             self._must_look = False  # better a doubled answer, swept up afterwards, than none
 
     def _look(self, slack: Slack) -> None:
+        """Bring `shown` into line with what Slack holds. Raises only what may pass."""
         if not self._must_look:
             return
-        for message in self._messages_since_the_question(slack):
-            unmarked = self._unmarked_too and not (message.get("metadata") or message.get("files"))
-            ours = marks_of(message).get("turn") == self._question.key or unmarked
-            if ours and message.get("user") == self._bot_user and message["ts"] not in self._seen:
-                self.add(Post(message["ts"]))
-                if unmarked:  # it cannot be edited while it is open
-                    with contextlib.suppress(SlackError):
-                        slack.chat_stopStream(channel=self._question.channel, ts=message["ts"])
+        try:
+            self._reconcile(self._owners(slack))
+        except SlackError as error:
+            if error.passing:
+                raise
         self._must_look = False
 
-    def _messages_since_the_question(self, slack: Slack) -> list[Json]:
+    def _reconcile(self, owners: dict[str, str]) -> None:
+        key = self._question.key
+        self.shown = [post for post in self.shown if owners.get(post.ts, key) == key]
+        for post in self.shown:
+            if post.ts not in owners:
+                post.content = None  # an edit will tell whether it is really gone
+        for ts, owner in owners.items():
+            if owner != key or ts in self._seen:
+                continue
+            if self.shown and ts < self.shown[-1].ts:  # it would be read out of order
+                self._seen.add(ts)
+                self._surplus.append(ts)
+            else:
+                self.add(Post(ts))
+
+    def _owners(self, slack: Slack) -> dict[str, str]:
+        """The turn that each of the bot's posts belongs to, by `ts`.
+
+        An unmarked stream goes to whoever closes it. If its turn is alive, that one posts anew.
+        """
+        found = self._posts_since_the_question(slack)
+        unmarked = {m["ts"] for m in found if not m.get("metadata")} if self._unmarked_too else ()
+        if strays := [ts for ts in unmarked if ts not in self._seen]:
+            for ts in strays:
+                self._close_stray(slack, ts)
+            found = self._posts_since_the_question(slack)
+        return {
+            m["ts"]: marks_of(m).get("turn", self._question.key * (m["ts"] in unmarked))
+            for m in found
+        }
+
+    def _close_stray(self, slack: Slack, ts: str) -> None:
+        try:
+            slack.chat_stopStream(channel=self._question.channel, ts=ts, metadata=self.metadata)
+        except SlackError as error:
+            if error.passing:
+                raise
+
+    def _posts_since_the_question(self, slack: Slack) -> list[Json]:
         question = self._question
         # A question that was not typed has our clock's time, which may be ahead of Slack's.
-        oldest = question.ts if question.typed else f"{float(question.ts) - 5:.6f}"
+        oldest = question.ts if question.typed else f"{self._since - 5:.6f}"
         if question.reply_to:
             found = read_thread(slack, question.channel, question.reply_to, oldest)
         else:
             listing = slack.conversations_history
             where = {"channel": question.channel, "oldest": oldest, "include_all_metadata": True}
             found = sorted(paged(listing, "messages", **where), key=lambda message: message["ts"])
-        return [message for message in found if message["ts"] > oldest]
+        ours = (m for m in found if m.get("user") == self._bot_user and not m.get("files"))
+        return [message for message in ours if message["ts"] > oldest]

@@ -13,7 +13,7 @@ from src.links import KnownLinks
 from src.messages import Event, ToolsEnded, ToolsStarted
 from src.notices import notice
 from src.slack.blocks import Content
-from src.slack.client import SlackError
+from src.slack.client import RATE_WINDOW_SECONDS, SlackError
 from src.slack.draft import Draft
 from src.slack.posts import BlocksRefused, Posts
 from src.slack.status import Status
@@ -24,7 +24,7 @@ from src.threads import spawn
 # All answers in a workspace share some 50 edits a minute, so previews slow down as one grows.
 FIRST_PAUSE, PAUSE_GROWTH, LONGEST_PAUSE = 0.6, 1.6, 5.0
 STREAM_PAUSE = 0.8  # appends have twice the budget
-FINAL_PATIENCE = 40
+FINAL_PATIENCE = RATE_WINDOW_SECONDS
 
 
 class Reply:
@@ -44,9 +44,9 @@ class Reply:
         self._writing: Future[None] | None = None
         self.first_words_at: float | None = None
 
-    def take_over(self) -> None:
-        """Go on in whatever an earlier attempt has left."""
-        self._posts.doubt()
+    def take_over(self, since: float) -> None:
+        """Go on in whatever another attempt has left."""
+        self._posts.doubt(since)
         self._status.assume_left_over()
 
     def begin(self) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 from src.config import Settings
 from src.jobs import Question
-from src.slack.client import Slack, SlackError
+from src.slack.client import RATE_WINDOW_SECONDS, Slack, SlackError
 from src.slack.reading import read_message
 from src.threads import spawn
 
@@ -96,7 +96,7 @@ class Status:
     def _clear_after(self, earlier: Future[None] | None) -> None:
         if earlier:
             earlier.result()
-        patient = self._slack.with_patience(8, timeout=3)
+        patient = self._slack.with_patience(RATE_WINDOW_SECONDS, timeout=3)
         if self._status_up:
             with contextlib.suppress(SlackError):
                 self._set(patient, "")

@@ -1,6 +1,5 @@
 """Slack's own stream methods, for one page at a time. Any trouble hands the page back to edits."""
 
-import contextlib
 from collections.abc import Sequence
 
 from src.deadline import Deadline
@@ -64,8 +63,10 @@ class Stream:
         """Leave the message to be edited from now on."""
         self.usable = False
         if self._ts:
-            with contextlib.suppress(SlackError):
+            try:
                 self._stop("", ())
+            except SlackError:
+                self._posts.doubt()  # another turn may have closed it, and taken it for its own
             self._posts.add(Post(self._ts))
         self._ts, self._sent = None, ""
 

@@ -97,6 +97,11 @@ def _pause(visit: Visit, run: Question, why: str) -> None:
     for channel, thread in [*here, (run.sender.id, None)]:
         with contextlib.suppress(SlackError):
             visit.slack.chat_postMessage(
-                channel=channel, thread_ts=thread, text=said.text, blocks=list(said.blocks)
+                channel=channel,
+                thread_ts=thread,
+                text=said.text,
+                blocks=list(said.blocks),
+                # Unmarked, a retry in that thread would take it for a stream that it has left.
+                metadata={"event_type": "task_paused", "event_payload": {"task": run.task}},
             )
             return

@@ -13,7 +13,7 @@ from src.jobs import Question
 from src.messages import Event
 from src.slack import approval, task_runs
 from src.slack.blocks import Content
-from src.slack.client import SlackError
+from src.slack.client import RATE_WINDOW_SECONDS, SlackError
 from src.slack.hold import Hold
 from src.slack.inquiry import Inquiry
 from src.slack.reply import Reply
@@ -26,7 +26,7 @@ from src.store.conversations import StoredTurn
 from src.store.table import TableError
 from src.threads import spawn
 
-LAST_WORD_SECONDS = 15  # kept back from the model and the tools, for the final text
+LAST_WORD_SECONDS = RATE_WINDOW_SECONDS  # kept back for the final text and for tidying up
 LINE_SHARE = 0.5  # of the time that is left, the most that is spent waiting for earlier turns
 
 
@@ -57,8 +57,8 @@ class Turn:
             visit.tell("not_allowed")
             return False
         self._reply = Reply(visit, question, self._work, self._inquiry.links)
-        if not self._hold.claim.is_first:
-            self._reply.take_over()
+        if self._hold.may_have_leftovers:
+            self._reply.take_over(self._hold.claim.first_taken)
         if not visit.channel_allowed:
             if settings.allowed_channel_message:
                 self._deliver(
@@ -95,7 +95,7 @@ class Turn:
     def reply(self, answer: Answer) -> None:
         """Show the final text and, meanwhile, remember the turn."""
         turn, card = self._inquiry.turn, None
-        keeping = turn and not self._hold.lost and spawn(self._inquiry.memory.keep, turn)
+        keeping = turn and spawn(self._inquiry.memory.keep, turn)
         try:
             if answer.outcome == "paused":
                 paused = approval.pause(self._bot, self._question, turn, answer.proposals)
@@ -121,9 +121,12 @@ class Turn:
                 done = True
         finally:
             clearing = spawn(self._reply.close) if self._reply else None
-            self._hold.release(done=done)
+            self._hold.step_aside()
             for each in filter(None, [clearing, self._debugging]):
                 each.exception()
+            self._hold.release(done=done)
+            # A duplicate has not needed these, but Lambda would freeze them in mid-call.
+            _ = self._visit.person, self._visit.preferences, self._inquiry.memory.thread
         return done  # otherwise the error goes on to Lambda, which retries the job
 
     @property
@@ -179,8 +182,8 @@ class Turn:
     def _deliver(self, answer: Answer, card: Content | None = None) -> None:
         assert self._reply is not None
         self._replied = True
-        if self._hold.lost:
-            return
+        if self._hold.contested:
+            self._reply.take_over(self._hold.claim.first_taken)
         try:
             self._reply.finish(answer.notices, card)
         except SlackError as error:
@@ -196,5 +199,7 @@ class Turn:
 def _notice_for(error: Exception) -> str:
     if isinstance(error, Interrupted):
         return error.notice
+    if isinstance(error, TableError):
+        return "no_storage"
     log.failure("turn.crashed", error)
-    return "no_storage" if isinstance(error, TableError) else "failed"
+    return "failed"

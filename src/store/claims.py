@@ -1,6 +1,7 @@
 """One conditional write decides who does a job. The claim is a lease, so a crash frees it."""
 
 import contextlib
+import math
 import os
 import threading
 import time
@@ -21,8 +22,16 @@ class _State(Struct, frozen=True, omit_defaults=True):
     owner: str
     lease_until: float
     request: str
+    first_taken: float = math.inf
     done: bool = False
     uploads: tuple[tuple[str, str], ...] = ()  # kind and file id
+
+    def after(self, old: "_State | None") -> "_State":
+        """This state, with what earlier attempts have noted."""
+        if old is None:
+            return self
+        uploads = tuple(dict.fromkeys([*old.uploads, *self.uploads]))
+        return replace(self, uploads=uploads, first_taken=min(old.first_taken, self.first_taken))
 
 
 class Claim:
@@ -30,7 +39,8 @@ class Claim:
 
     def __init__(self, table: Table, key: str) -> None:
         self.owner = os.urandom(6).hex()  # not the request id, which retries share
-        self.is_first = False  # for certain, no other attempt has left anything behind
+        self.is_first = False  # for certain, no other attempt has held the claim
+        self.first_taken = time.time()  # by any attempt
         self._uploads: list[tuple[str, str]] = []
         self._inherited: list[tuple[str, str]] = []
         self._records, self._key = _records(table), key
@@ -49,7 +59,7 @@ class Claim:
         def if_lapsed(old: _State | None) -> _State:
             if old and (old.done or old.lease_until > time.time()):
                 return old
-            return replace(self._state(), uploads=old.uploads if old else ())
+            return self._state().after(old)
 
         seen = state = self._records.update(self._key, if_lapsed, ttl=KEPT_SECONDS)
         # A retry may come before a dead owner's lease has lapsed. A live owner soon renews it.
@@ -63,7 +73,7 @@ class Claim:
             log.info("dedup.skip", key=self._key)
             return False
         log.info("claim.takeover", key=self._key)
-        self._uploads, self._inherited = list(state.uploads), list(state.uploads)
+        self._inherited, self.first_taken = list(state.uploads), state.first_taken
         return True
 
     def renew(self) -> bool:
@@ -91,13 +101,14 @@ class Claim:
         self._write(replace(self._state(lease=0), done=True))
 
     def _state(self, lease: float = LEASE_SECONDS) -> _State:
-        return _State(self.owner, time.time() + lease, log.request_id.get())
+        return _State(self.owner, time.time() + lease, log.request_id.get(), self.first_taken)
 
     def _write(self, new: _State) -> bool:
         def change(old: _State | None) -> _State:
-            if old and (old.owner != self.owner or old.done):
+            # A lapsed lease is free: we may have been let through while the table was down.
+            if old and (old.done or (old.owner != self.owner and old.lease_until > time.time())):
                 return old
-            return replace(new, uploads=tuple(self._uploads))
+            return replace(new, uploads=tuple(self._uploads)).after(old)
 
         with self._lock, contextlib.suppress(TableError):
             state = self._records.update(self._key, change, ttl=KEPT_SECONDS)

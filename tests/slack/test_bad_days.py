@@ -2,12 +2,19 @@
 
 import math
 import time
+from types import SimpleNamespace
 
+import msgspec
 import pytest
 
-from src.slack import reply
-from tests.scripts import assert_clean, assert_whole, calls_to, counted, numbers, says, uses
+from src.jobs import Question, Sender
+from src.slack import client, hold, reply, stragglers
+from src.store import dynamodb
+from src.store.claims import Claim, is_done
+from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, numbers, says, uses
+from tests.stack import aws
 from tests.stack.models import Say
+from tests.stack.slack import BOT
 
 METHODS = ["chat.postMessage", "chat.update", "assistant.threads.setStatus", "users.info"]
 
@@ -135,6 +142,15 @@ class TestWhileSlackIsDown:
         assert not numbers(world.models.prompts[-1].text)  # its own leftovers are not read
         assert world.functions.errors.pop()
 
+    def test_a_picture_is_not_reported_lost_for_want_of_its_name(self, world):
+        self.fail_final_texts(world, 1)
+        world.slack.fail("files.info", "missing_scope", times=math.inf)
+        uses(world, "generate_image", prompt="a cat")
+        world.ask("Draw a cat")
+        assert world.models.prompts[-1].fresh_results[0].startswith("Posted as")
+        assert len(world.slack.uploads) == 1
+        assert world.functions.errors.pop()
+
     def test_when_the_retries_are_used_up_the_user_is_told(self, world):
         self.fail_final_texts(world, 3)
         says(world, counted(10), per_token=0.01)
@@ -153,3 +169,141 @@ def test_a_job_that_was_too_old_is_reported_unless_it_was_answered(world):
     world.settle()
     assert answered.shown == "Hello."
     assert dropped.shown.startswith("I could not finish this")
+
+
+def crash(key, seconds_ago=0):
+    """Leave the claim of an attempt that has died."""
+    dead = Claim(dynamodb.DynamoTable(aws.NAME, aws.REGION), key)
+    dead.first_taken -= seconds_ago
+    dead.take()
+    dead.release()
+
+
+def leave_preview(world, key, **where):
+    marks = {"event_type": "assistant_reply", "event_payload": {"turn": key, "question": key}}
+    return world.slack.add("C01", BOT, CURSOR, metadata=marks, **where)
+
+
+class TestWhenTheTableLetsASecondAttemptIn:
+    @pytest.fixture(autouse=True)
+    def quick_heartbeat(self, monkeypatch):
+        monkeypatch.setattr(hold, "RENEW_SECONDS", 0)
+        monkeypatch.setattr(hold, "_STOP_POLL_SECONDS", 0.05)
+        monkeypatch.setattr(dynamodb, "REST_SECONDS", 0)
+
+    @staticmethod
+    def send_past_the_claim(world, turn, per_token=0.02):
+        def recover(prompt):
+            world.table.throttled = False
+            return Say(counted(20), per_token=per_token)
+
+        world.table.throttled, world.models.script = True, recover
+        world.send(turn)
+        world.settle()
+
+    def test_a_late_duplicate_does_not_leave_its_preview_over_the_answer(self, world):
+        turn = world.ask("Hello")
+        self.send_past_the_claim(world, turn, per_token=0.07)  # outlasts botocore's back-off
+        assert_whole(world, turn, 20)
+
+    def test_a_retry_does_not_yield_to_the_dead_attempt(self, world):
+        turn, table = world.compose("Hello"), dynamodb.DynamoTable(aws.NAME, aws.REGION)
+        crash(f"C01:{turn.message.ts}")
+        self.send_past_the_claim(world, turn)
+        assert_whole(world, turn, 20)
+        assert is_done(table, f"C01:{turn.message.ts}")
+
+    def test_an_answer_that_the_twin_has_swept_up_comes_again(self, world):
+        def sweep_each_other(method, call):
+            if method == "chat.postMessage" and len(calls_to(world, method)) == 1:
+                world.slack.add("C01", BOT, "n0", call["thread_ts"], metadata=call["metadata"])
+            if method == "chat.delete" and len(calls_to(world, method)) == 1:
+                world.slack.delete(turn.replies[-1])
+
+        turn, world.slack.trouble = world.compose("Hello"), sweep_each_other
+        self.send_past_the_claim(world, turn)
+        assert_whole(world, turn, 20)
+
+
+def test_a_retry_that_takes_another_turns_stream_costs_neither_its_answer(make_world, monkeypatch):
+    monkeypatch.setattr(stragglers, "ON_THE_WAY_SECONDS", 0)
+    world = make_world(SLACK_NATIVE_STREAMING=True)
+    world.functions.deliveries = 0
+    dropped = world.ask("One")
+    world.functions.deliveries = 1
+    says(world, counted(60), per_token=0.02)
+    turn = world.send(world.compose("Two", thread=dropped))
+    world.until(lambda: turn.replies, timeout=30)
+    crash(f"C01:{dropped.message.ts}")
+    world.functions.give_up(world.functions.events[0])
+    world.settle()
+    assert "I could not finish this" in turn.shown
+    assert_whole(world, turn, 60)
+
+
+def test_a_scheduled_run_finds_what_an_earlier_hand_over_left(world):
+    """Each tick stamps the job anew, so the leftovers can be older than the question."""
+    now, key = time.time(), "task:U01:abc123:1"
+    crash(key, seconds_ago=60)
+    left = leave_preview(world, key, ts=f"{now - 59:.6f}")
+    run = Question(key=key, channel="C01", sender=Sender("U01"), message={"text": "Hi"})
+    world.run({"job": msgspec.to_builtins(run)})
+    assert [(each, each.shown) for each in world.slack.messages] == [(left, "Hello.")]
+
+
+def test_a_retry_finds_what_an_attempt_without_a_claim_left(world):
+    turn = world.compose("Hello", ts=f"{time.time() - 60:.6f}")
+    left = leave_preview(world, f"C01:{turn.message.ts}", thread=turn.message)
+    world.send(turn)
+    world.settle()
+    assert (turn.replies, turn.shown) == ([left], "Hello.")
+
+
+def test_the_claim_is_finished_only_once_the_status_is_cleared(make_world):
+    """Or a crash between the two would leave the status for good."""
+    world = make_world(SLACK_AGENT_VIEW=True)
+    world.slack.is_agent, done_too_soon = True, []
+
+    def look(method, call):
+        if call.get("status") == "active":
+            time.sleep(0.2)
+            done_too_soon.append('"done":true' in str(world.table.items()))
+
+    world.slack.trouble = look
+    says(world, first_token=0.1)
+    assert_clean(world, world.ask("Hello"))
+    assert done_too_soon == [False]
+
+
+@pytest.mark.parametrize("method", ["agents.sessions.setStatus", "chat.delete"])
+def test_tidying_up_waits_out_a_spent_budget(make_world, monkeypatch, method):
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=lambda seconds: None))
+    world = make_world(SLACK_AGENT_VIEW=True)
+    world.slack.is_agent = True
+    world.slack.fail("chat.update", 429, times=math.inf, retry_after=60)
+    world.slack.fail(method, 429, after=method != "chat.delete", retry_after=60)
+    says(world, counted(10), first_token=0.1, per_token=0.01)
+    assert_whole(world, world.ask("Hello"), 10)
+
+
+def test_a_preview_is_removed_although_the_final_text_is_refused(world):
+    world.slack.fail("chat.update", 429, times=math.inf, retry_after=60)
+    world.slack.fail("chat.postMessage", "restricted_action", after=1, times=math.inf)
+    says(world, counted(10), per_token=0.02)
+    assert_whole(world, world.ask("Hello"), 0)
+    assert "restricted_action" in world.slack.private[0].shown
+
+
+def test_a_thread_that_may_not_be_read_does_not_stop_the_answer(world):
+    world.slack.fail("chat.postMessage", "cut")
+    world.slack.fail("conversations.replies", "missing_scope", times=math.inf)
+    says(world, counted(50), per_token=0.02)
+    assert_whole(world, world.ask("Hello"), 50)
+
+
+def test_a_duplicate_leaves_no_call_running(world):
+    turn, answered = world.ask("Hello", thread=world.slack.add("C01", "U02", "Topic")), []
+    world.slack.trouble = lambda method, call: time.sleep(0.2) or answered.append(method)
+    world.run(world.functions.events[0])
+    assert answered == ["conversations.replies"]
+    assert len(turn.replies) == 1
