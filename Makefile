@@ -84,7 +84,7 @@ $(BIN)/uv:
 		$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one with PYTHON=python3.13.")' \
 		&& $(PYTHON) -m venv --without-pip .venv; }
 	$(BIN)/python -m pip --version >/dev/null 2>&1 || $(BIN)/python -m ensurepip >/dev/null
-	$(BIN)/python -m pip install -q --disable-pip-version-check $$(grep '^uv==' requirements-dev.txt)
+	$(BIN)/python -m pip install -qq --disable-pip-version-check $$(grep '^uv==' requirements-dev.txt)
 
 $(RUNTIME): requirements.txt | $(BIN)/uv
 	echo "Installing packages into .venv..." >&2
