@@ -1,0 +1,133 @@
+"""One conversation of a fault run: what is asked, what will go wrong, and what was seen of it."""
+
+import collections
+import random
+import re
+from dataclasses import dataclass, field
+
+from tests.scripts import counted
+from tests.stack.models import Say
+
+MARK = re.compile(r"X\d{5}Z")
+KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 2, "task": 1, "approval": 1}
+FAULTS = {
+    "killed": 6,
+    "killed again": 2,
+    "too old": 1,
+    "duplicated": 6,
+    "slack flaky": 8,
+    "slack down": 2,
+    "question deleted": 2,
+    "reply deleted": 3,
+    "stale connections": 3,
+    "model cut": 1,
+    "model error": 1,
+    "model hangs": 1,
+    "tool hangs": 1,
+}
+# A container that has met one avoids the table for a while, also in the stories that it runs next.
+TABLE_FAULTS = {"table slow": 4, "table throttled": 4, "table down": 6}
+HANGS = {"model hangs", "tool hangs"}
+_CALLS = {
+    "search": ("search_web", "query"),
+    "drawing": ("generate_image", "prompt"),
+    "approval": ("wiki__create_page", "title"),
+}
+
+
+@dataclass(eq=False)
+class Asked:
+    """A turn, and the numbered words that answer it."""
+
+    key: str
+    stem: str
+    words: int  # none: it pauses at an approval card
+    message: object = None  # the question in Slack
+    seen: str = ""  # the latest prompt
+    in_line_at: float = float("inf")
+
+
+@dataclass(eq=False)
+class Story:
+    """It has a person and a channel of its own, so its `mark` is in every request that it causes.
+
+    Each such request is a step. Faults begin at a step, so they fall anywhere in a turn however
+    fast the machine is.
+    """
+
+    number: int
+    kind: str
+    place: str  # "channel", "thread" or "direct"
+    faults: set
+    seed: int = 0
+    strikes_at: int = 0  # the step; by default a random one
+    asked: list = field(default_factory=list)
+    struck: collections.Counter = field(default_factory=collections.Counter)
+    logs: list = field(default_factory=list)
+    results: list = field(default_factory=list)  # of tools, as the model got them
+    jobs: list = field(default_factory=list)  # the keys of those that Lambda accepted
+    errors: list = field(default_factory=list)  # that the handler raised
+    steps: int = 0
+    spell_ends: float = 0  # of an outage
+
+    def __post_init__(self):
+        self.random = random.Random(f"{self.seed} {self.number}")
+        self.mark = f"X{self.number:05}Z"
+        self.user, self.channel = f"U{self.mark}", "CD"[self.place == "direct"] + self.mark
+        self.length = {"plain": 16, "long": 22, "approval": 50}.get(self.kind, 26)  # in steps
+        self.strikes_at = self.strikes_at or self.random.randint(1, self.length)
+        self.kills_left = "killed" in self.faults
+        if "killed again" in self.faults:  # three use the retries up; a fourth hits the consumer
+            self.kills_left = self.random.randint(2, 4)
+        if "too old" in self.faults:  # nobody stands behind the consumer's own last try
+            self.kills_left = min(self.kills_left, 2)
+        self.kill_at = self.strikes_at
+
+    def expect(self, key, message=None, words=None):
+        usual = 500 if self.kind == "long" else 40
+        asked = Asked(key, f"답변{len(self.asked)}번", usual if words is None else words, message)
+        self.asked.append(asked)
+        return asked
+
+    def question(self, index=0):
+        return f"{self.mark} question {index}"
+
+    def script(self, prompt):
+        index = int(re.findall(r"question (\d+)", prompt.last_user)[-1])
+        asked = self.asked[-1 if self.kind == "approval" else index]
+        asked.seen = prompt.text
+        self.results += prompt.fresh_results
+        if self.kind in _CALLS and not prompt.fresh_results:
+            tool, argument = _CALLS[self.kind]
+            return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
+        words = re.findall(r"\s*\S+", counted(asked.words or 40, asked.stem))
+        size = len(words) // 10
+        how = {
+            "model cut": {"cut_after": 5},
+            "model error": {"error": (500, "Failed"), "error_after": [None, 5][self.number % 2]},
+            "model hangs": {"hang_after": [0, 5][self.number % 2]},
+        }
+        fault = min(self.faults & how.keys(), default=None)
+        self.struck.update(filter(None, [fault]))
+        deltas = ["".join(words[at : at + size]) for at in range(0, len(words), size)]
+        pace = 0.25 if self.kind == "long" else 0.08
+        return Say(deltas, first_token=0.1, per_token=pace, **how.get(fault, {}))
+
+
+def stories(seed, turns, first=0, sick_table=False):
+    """Stories of at least `turns` turns, each with up to three faults."""
+    chance, made = random.Random(f"{seed} from {first}"), []
+    odds = FAULTS | (TABLE_FAULTS if sick_table else {})
+    while turns > 0:
+        (kind,) = chance.choices(list(KINDS), KINDS.values())
+        count = chance.choice([0, 1, 1, 1, 2, 2, 3])
+        faults = set(chance.choices(list(odds), odds.values(), k=count))
+        if hangs := faults & HANGS:  # their deadline is too short to wait for a dead one's lease
+            faults -= {"killed", "killed again"}
+            kind = "drawing" if "tool hangs" in hangs else "plain"
+        if kind in ("task", "burst", "approval"):
+            faults.discard("question deleted")
+        place = chance.choice(["thread", "direct", *["channel"] * (kind != "burst")])
+        made.append(Story(first + len(made), kind, place, faults, seed))
+        turns -= 3 if kind == "burst" else 1
+    return made

@@ -1,0 +1,89 @@
+"""A quick fault run over real processes, and proof that its checker can fail."""
+
+import pytest
+
+from tests.scripts import CURSOR, counted
+from tests.stack import chaos
+from tests.stack.chaos import Story
+from tests.stack.chaos.promise import Broken, verdicts
+from tests.stack.slack import BOT, Slack
+
+
+def test_the_promise_holds_through_faults(internet):
+    plots = [
+        ("drawing", "channel", {"killed"}, 16),
+        ("plain", "thread", {"killed again"}, 12),
+        ("long", "thread", {"slack flaky", "reply deleted"}, 1),
+        ("burst", "direct", {"stale connections"}, 1),
+        ("search", "direct", {"duplicated", "model cut"}, 1),
+        ("task", "channel", {"stale connections"}, 1),
+        ("plain", "channel", {"too old"}, 1),
+        ("plain", "channel", {"question deleted"}, 10),
+        ("plain", "direct", {"table throttled"}, 1),
+    ]
+    stories = [Story(n, *plot[:3], seed=1, strikes_at=plot[3]) for n, plot in enumerate(plots)]
+    stories[1].kills_left = 3
+    report = chaos.run(internet, stories, chaos.Report(), at_once=4, MAX_LEN_SLACK=1500)
+    assert not report.broken, "\n\n".join(report.broken)
+    assert report.turns == 11
+    assert report.faults.keys() >= {"killed", "given up", "duplicated", "table throttled"}
+
+
+class TestTheChecker:
+    @pytest.fixture
+    def thread(self, internet):
+        """A burst of two, answered as promised."""
+        slack, story = Slack(internet), Story(1, "burst", "direct", set())
+        questions = [slack.add(story.channel, story.user, story.question(n)) for n in range(2)]
+        answers = []
+        for question in questions:
+            asked = story.expect(question.ts, question)
+            asked.in_line_at, asked.seen = float(question.ts), " ".join(a.text for a in answers)
+            marks = {"event_payload": {"turn": asked.key}}
+            answers.append(slack.add(story.channel, BOT, counted(40, asked.stem), metadata=marks))
+        return slack, story, answers[0]
+
+    def test_it_passes_a_good_thread(self, thread):
+        slack, story, _ = thread
+        assert verdicts(story, slack) == [*["whole answer"] * 2, "bursts answered in order"]
+
+    @pytest.mark.parametrize(
+        ("change", "complaint"),
+        [
+            (lambda m: {"deleted": True}, "no reply"),
+            (lambda m: {"text": m.text.rpartition(" ")[0]}, "not whole"),
+            (lambda m: {"text": f"{m.text} {m.text}"}, "twice"),
+            (lambda m: {"text": f"{m.text} {CURSOR}"}, "cursor"),
+            (lambda m: {"streaming": True}, "open stream"),
+            (lambda m: {"reactions": {"eyes": [BOT]}}, "reaction"),
+            (lambda m: {"text": "Stopped."}, "nothing explains"),
+            (lambda m: {"metadata": None}, "no turn"),
+            (lambda m: {"ts": "9" + m.ts}, "out of order"),
+        ],
+    )
+    def test_it_fails_a_broken_answer(self, thread, change, complaint):
+        slack, story, answer = thread
+        vars(answer).update(change(answer))
+        with pytest.raises(Broken, match=complaint):
+            verdicts(story, slack)
+
+    def test_it_fails_a_status_that_is_left(self, thread):
+        slack, story, _ = thread
+        slack.statuses[story.asked[0].message.ts] = "Thinking..."
+        with pytest.raises(Broken, match="status"):
+            verdicts(story, slack)
+
+    def test_it_fails_a_turn_that_missed_the_answer_before(self, thread):
+        slack, story, _ = thread
+        story.asked[1].seen = ""
+        with pytest.raises(Broken, match="did not see"):
+            verdicts(story, slack)
+
+    def test_it_fails_a_second_picture_or_call(self, thread):
+        slack, story, _ = thread
+        with pytest.raises(Broken, match="ran twice"):
+            verdicts(story, slack, executions=2)
+        for _ in range(2):
+            slack.add(story.channel, BOT, "", files=[slack.add_file("cat.png", b"cat")])
+        with pytest.raises(Broken, match="uploaded twice"):
+            verdicts(story, slack)
