@@ -128,11 +128,11 @@ def give_up(bot: Bot, job: Job, deadline: Deadline) -> None:
 
 def tick(bot: Bot) -> None:
     """Every minute: start the tasks that are due, renew MCP tool lists, keep a container warm."""
+    assistant.warm_up(bot.settings)
+    search.warm_up(bot.settings)
     lists = spawn(remote.refresh, bot.settings, bot.table, Deadline(50))
     with contextlib.suppress(TableError):  # the next tick makes up for it
         task_runs.tick(bot)
-    assistant.warm_up(bot.settings)
-    search.warm_up(bot.settings)
     lists.result()
 
 

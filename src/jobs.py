@@ -8,6 +8,11 @@ from msgspec import Struct, field
 from src.people import Place
 
 
+def now_ts() -> str:
+    """The present, in the form of a message's `ts`."""
+    return f"{time.time():.6f}"
+
+
 class Home(Struct, frozen=True):
     """The installation: who the bot is, and which workspace it belongs to."""
 
@@ -27,6 +32,7 @@ class _Job(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     key: str
     channel: str
     sender: Sender
+    ts: str = field(default_factory=now_ts)  # its message's, or else when it came in
     home: Home | None = None  # only events name it; other jobs have to ask Slack
     thread_ts: str | None = None  # the thread in which it happened
     response_url: str = ""
@@ -40,11 +46,6 @@ class _Job(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
         return Place(self.channel, self.sender.id, self.direct, self.thread_ts)
 
 
-def now_ts() -> str:
-    """The present, in the form of a message's `ts`."""
-    return f"{time.time():.6f}"
-
-
 def message_key(channel: str, ts: str) -> str:
     """Slack's retries, Lambda's duplicates, edits and twin events all share it."""
     return f"{channel}:{ts}"
@@ -54,13 +55,13 @@ class Question(_Job, frozen=True, kw_only=True):
     """The only job that reaches the model. Commands, reactions and tasks hand one over."""
 
     message: dict[str, Any]  # as Slack sends one
-    ts: str = field(default_factory=now_ts)
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
     about: dict[str, Any] | None = None  # the message that a reaction was added to
     heading: str = ""  # says what is being answered, where no message does
     approval: str = ""  # the key of the paused turn that this one goes on from ...
     first_key: str = ""  # ... and of the turn with which it all began
-    task: str = ""  # the id of the scheduled task that this turn runs
+    task: str = ""  # the id of the scheduled task that this turn runs ...
+    task_links: tuple[str, ...] = ()  # ... and the addresses in it that a person gave
 
     @property
     def origin(self) -> str:

@@ -32,6 +32,12 @@ class KnownLinks:
     def __contains__(self, url: str) -> bool:
         return _plain(url) in self._known
 
+    def known_in(self, text: str) -> list[str]:
+        """The known ones among the addresses in `text`."""
+        found = KnownLinks()
+        found.add(text)
+        return [url for url in found._known if url in self._known]
+
     def newest(self, count: int) -> list[str]:
         return list(self._known)[-count:]
 

@@ -11,6 +11,7 @@ from src.cli.screen import agrees, aside, inert
 from src.commands import Call, Reply
 from src.deadline import Deadline
 from src.files import Files
+from src.jobs import now_ts
 from src.messages import Message
 from src.notices import notice
 from src.store.table import TableError
@@ -21,6 +22,7 @@ COMMAND_SECONDS = 60
 def run(chat: Chat, typed: str) -> None:
     call = Call(
         key=os.urandom(8).hex(),
+        ts=now_ts(),
         settings=chat.settings,
         table=chat.table,
         deadline=Deadline(COMMAND_SECONDS),

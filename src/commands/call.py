@@ -67,6 +67,7 @@ class Front(Protocol):
 
 class Call(Struct, frozen=True, kw_only=True):
     key: str  # the same when the command is retried
+    ts: str  # when it was typed, which may be before a question that is already running
     settings: Settings
     table: Table
     deadline: Deadline

@@ -33,7 +33,7 @@ def reset(call: Call, rest: str) -> Reply:
     if rest:  # "/reset the counter in this code" is not meant for us
         raise Misuse
     place = _meant(call)
-    Conversation(call.table, call.settings, place).reset()
+    Conversation(call.table, call.settings, place).reset(call.ts)
     return Reply(call.say("reset.thread" if place.thread else f"reset.{call.front.name}"))
 
 

@@ -24,6 +24,8 @@ def sender_allowed(settings: Settings, job: Job, member: Member | None, home: Ho
         return False
     if sender.bot_ids or sender.id in settings.allowed_user_ids:
         return True
+    if member and member.is_bot:  # a reaction does not say that a bot added it
+        return sender.id in settings.allowed_bot_ids
     if member:
         return not member.is_outsider(home)
     if sender.team:

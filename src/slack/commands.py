@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from src import commands
 from src.commands import Call, Refusal, Reply
 from src.files import Files
-from src.jobs import Click, Command, Question, now_ts
+from src.jobs import Click, Command, Question
 from src.links import KnownLinks
 from src.messages import Message
 from src.notices import notice
@@ -68,6 +68,7 @@ def _call(visit: Visit, job: Command | Click, message: Json | None) -> Call:
         conversation = None
     return Call(
         key=job.key,
+        ts=job.ts,
         settings=visit.bot.settings,
         table=visit.bot.table,
         deadline=visit.deadline,
@@ -109,7 +110,7 @@ class _SlackFront:
             home=visit.job.home,
             thread_ts=visit.job.thread_ts,
             message=message,
-            ts=message.get("ts") or now_ts(),
+            ts=visit.job.ts,
         )
         self._files = SlackFiles(visit.slack, self._question, Claim(visit.bot.table, visit.job.key))
 

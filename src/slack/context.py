@@ -13,6 +13,7 @@ from src.messages import Message
 from src.slack.client import Json
 from src.slack.intake import SPOKEN
 from src.slack.posts import marks_of
+from src.slack.reading import read_message
 from src.slack.transcript import Transcript, newest_that_fit
 from src.store.conversations import StoredTurn
 
@@ -85,8 +86,11 @@ def _merged(
         key = _question_of(message)
         if key not in asked and answers[key][0] is message:
             turn = remembered.get(key)
-            # A typed question that is missing has been deleted, and stays so.
-            turns.append(turn.messages if turn and not turn.typed else shown(answers[key]))
+            # A question, or the subject of a reaction, that is missing has been deleted.
+            if turn and not turn.typed and turn.about in ("", *(m["ts"] for m in messages)):
+                turns.append(turn.messages)
+            else:
+                turns.append(shown(answers[key]))
     return turns
 
 
@@ -101,9 +105,16 @@ def _said(message: Json, transcript: Transcript, to_bot: bool) -> Message:
     return Message.of("user", transcript.quoted(message))
 
 
-def request_in(
-    message: Json, ts: str, transcript: Transcript, about: Json | None = None
-) -> Message:
+def request_in(message: Json, ts: str, transcript: Transcript) -> Message:
     text = transcript.text(message).removeprefix("@assistant")
-    text += f"\n{transcript.quoted(about)}" if about else ""
     return prompt.request(transcript.asker, ts, text, transcript.files(message))
+
+
+def request_for(question: Question, message: Json, transcript: Transcript) -> Message:
+    """`message` is the question's own, with its files resolved."""
+    if question.task:  # the model worded it, so its addresses do not become known ones
+        return prompt.request(transcript.asker, question.ts, read_message(message, {}))
+    if question.about:
+        text = f"{transcript.text(message)}\n{transcript.quoted(question.about)}"
+        return prompt.request(transcript.asker, question.ts, text)
+    return request_in(message, question.ts, transcript)

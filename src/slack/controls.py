@@ -93,10 +93,13 @@ def _ask_about_message(visit: Visit, job: Reaction) -> None:
     thread = read_thread(visit.slack, job.channel, job.message_ts)
     if (message := next((m for m in thread if m["ts"] == job.message_ts), None)) is None:
         return
+    same = (r for r in message.get("reactions", ()) if r["name"].partition("::")[0] == job.emoji)
+    if next((user for each in same for user in each["users"]), job.sender.id) != job.sender.id:
+        return  # it runs for the first to add it, and again if they add it anew
     instruction = instruction_for(job.emoji, visit.bot.settings) or ""
     root = message.get("thread_ts") or job.message_ts
     question = Question(
-        key=f"reaction:{job.channel}:{job.message_ts}:{job.emoji}",  # once, whoever adds it
+        key=f"asked:{job.key}",
         channel=job.channel,
         sender=job.sender,
         home=job.home,

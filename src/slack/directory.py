@@ -63,6 +63,7 @@ class Member(Struct, frozen=True, kw_only=True):
 
 class _Known(Struct):
     members: dict[str, tuple[float, Member]] = {}
+    listed: list[Member] = []
     listed_at: float = -RIGHTS_SECONDS
     home: Home | None = None
 
@@ -109,10 +110,9 @@ class Directory:
         """The whole workspace, for when there are too many to look up. Raises `SlackError`."""
         if time.monotonic() - self._known.listed_at > RIGHTS_SECONDS:
             began = time.monotonic()
-            for user in paged(self._slack.users_list, "members", limit=999, include_locale=True):
-                self._remember(user)
-            self._known.listed_at = began
-        return [member for _, member in list(self._known.members.values())]
+            users = paged(self._slack.users_list, "members", limit=999, include_locale=True)
+            self._known.listed, self._known.listed_at = list(map(self._remember, users)), began
+        return self._known.listed  # not all who are known: a private channel may have outsiders
 
     def person(self, member: Member | None) -> Person:
         """The job's sender, as far as `member` tells."""

@@ -38,9 +38,11 @@ class Inquiry:
         files = SlackFiles(visit.slack, question, self._claim)
         audience = Audience(visit.slack, visit.directory, question.place)
         transcript = Transcript(visit.directory, audience, visit.person, self.links)
+        if any(turn.looked_elsewhere for turn in stored) and not audience.may_see(None):
+            stored = [_without_results(turn) if turn.looked_elsewhere else turn for turn in stored]
         *earlier, asked = self.memory.prompt(stored, transcript, files, self.links)
         workspace = SlackWorkspace(
-            visit.slack, visit.directory, audience, transcript, question, self.memory.reset_at
+            visit.slack, visit.directory, audience, transcript, question, self.memory
         )
         context = self._context(work, files, workspace)
         turn: StoredTurn | None = StoredTurn(
@@ -48,6 +50,7 @@ class Inquiry:
             ts=question.ts,
             messages=[asked],
             typed=question.typed,
+            about=(question.about or {}).get("ts", ""),
             files=files.asked,
         )
         if question.approval:
@@ -63,6 +66,8 @@ class Inquiry:
             messages=history.storable([*turn.messages, *answer.messages]),
             files=turn.files + files.shared,
             links=self.links.newest(MAX_LINKS),
+            looked_elsewhere=(turn.looked_elsewhere or workspace.looked_elsewhere)
+            and not question.direct,
         )
         return answer
 
@@ -83,3 +88,9 @@ class Inquiry:
             unattended=bool(question.task),
             links=self.links,
         )
+
+
+def _without_results(turn: StoredTurn) -> StoredTurn:
+    """For a room that a guest has joined since: only what was posted there."""
+    said = [message for message in turn.messages if not (message.calls or message.results)]
+    return replace(turn, messages=said, links=[])

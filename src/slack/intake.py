@@ -52,6 +52,7 @@ def from_message(body: Json, settings: Settings) -> Job | None:
         "key": message_key(event["channel"], ts),
         "channel": event["channel"],
         "sender": sender,
+        "ts": ts,
         "home": home,
         "thread_ts": thread if thread != ts else None,
         "message": message,
@@ -61,7 +62,7 @@ def from_message(body: Json, settings: Settings) -> Job | None:
     ).strip()
     if not sender.bot_ids and (command := command_in(text)) is not None:
         return _unless_silenced(Command(text=command, **common), settings)
-    return _unless_silenced(Question(ts=ts, reply_to=thread or ts, **common), settings)
+    return _unless_silenced(Question(reply_to=thread or ts, **common), settings)
 
 
 def from_command(body: Json) -> Job:
@@ -96,7 +97,7 @@ def from_reaction(body: Json, settings: Settings) -> Job | None:
     if instruction_for(emoji, settings) is None or not channel_allowed(settings, item["channel"]):
         return None
     return Reaction(
-        key=f"reaction:{item['channel']}:{item['ts']}:{emoji}:{sender.id}",
+        key=f"reaction:{item['channel']}:{event['event_ts']}:{sender.id}",
         channel=item["channel"],
         sender=sender,
         home=home,

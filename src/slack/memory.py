@@ -24,6 +24,7 @@ class Memory:
     def __init__(self, bot: Bot, slack: Slack, question: Question) -> None:
         self._bot, self._slack, self._question = bot, slack, question
         self._conversation = Conversation(bot.table, bot.settings, question.place)
+        self.top_level = Conversation(bot.table, bot.settings, replace(question.place, thread=None))
         self._thread: Future[list[Json] | None] | None = None
         self.reset_at = ""
         self.read_thread()
@@ -54,6 +55,7 @@ class Memory:
     ) -> list[Message]:
         """The conversation and then the question. Its files and links go to `files` and `links`."""
         question, limit = self._question, self._bot.settings.max_history_chars
+        links.update(question.task_links)
         for turn in stored:
             links.update(turn.links)
         thread = context.visible(self.thread, question, self.reset_at)
@@ -72,7 +74,7 @@ class Memory:
         elif question.thread_ts and not self.thread:
             earlier.append(Message.of("user", context.UNREAD))
         transcript.learn_names([*subject, asked])
-        return [*earlier, context.request_in(asked, question.ts, transcript, question.about)]
+        return [*earlier, context.request_for(question, asked, transcript)]
 
     def keep(self, turn: StoredTurn) -> None:
         try:
@@ -82,8 +84,7 @@ class Memory:
 
     def _leading_up_to(self, root: str) -> list[StoredTurn]:
         """A thread under a direct message goes on from the conversation that led to it."""
-        top_level = replace(self._question.place, thread=None)
-        turns = Conversation(self._bot.table, self._bot.settings, top_level).turns()
+        turns = self.top_level.turns()
         return [t for t in turns if t.ts <= root] if any(t.ts == root for t in turns) else []
 
     def _resolved(self, files: list[Json]) -> list[Json]:

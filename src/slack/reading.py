@@ -219,7 +219,7 @@ class _Reader:
         if sigil == "@" and _ID.fullmatch(name):
             return self._user(name, label)
         if sigil == "#" and re.fullmatch(r"[CGD][A-Z0-9_]+", name):
-            return self._channel(name, label)
+            return self._channel(name)  # not its label: it may be private
         if target.startswith("!date^"):
             return _date(target.split("^")[1], label)
         if target.startswith("!subteam^"):
@@ -231,8 +231,8 @@ class _Reader:
     def _user(self, user: str, label: str = "") -> str:
         return "@" + (self._name_of(user) or label or user)
 
-    def _channel(self, channel: str, label: str = "") -> str:
-        name = label or self._name_of(channel)
+    def _channel(self, channel: str) -> str:
+        name = self._name_of(channel)
         return f"#{name} ({channel})" if name else f"#{channel}"
 
 

@@ -1,8 +1,10 @@
 """Slack messages as the model reads them: who said what, by name, and what was attached."""
 
+import contextlib
 from collections.abc import Sequence
 
 from src import prompt
+from src.deadline import Deadline, Interrupted
 from src.files import Attachment
 from src.links import KnownLinks
 from src.people import Person
@@ -14,6 +16,7 @@ from src.slack.reading import files_of, mentioned_ids, read_message
 from src.threads import spawn
 
 _MAX_CHANNEL_NAMES = 10
+_CHANNEL_NAME_SECONDS = 0.6  # a large room takes long to vet, and the tools take an id as well
 
 
 class Transcript:
@@ -33,12 +36,14 @@ class Transcript:
             if id and id not in self._names
         )
         channels = [id for id in wanted if id[0] in "CG"][:_MAX_CHANNEL_NAMES]
+        patience = Deadline(_CHANNEL_NAME_SECONDS)
         lookups = {id: spawn(self._audience.channel, id) for id in channels}
         people = self._directory.members((id for id in wanted if id[0] in "UW"), NAME_SECONDS)
         self._names |= {id: member.name for id, member in people.items()}
         for id, lookup in lookups.items():
-            if (channel := lookup.result()) and channel.get("name"):
-                self._names[id] = channel["name"]
+            with contextlib.suppress(Interrupted):
+                if (channel := patience.wait(lookup)) and channel.get("name"):
+                    self._names[id] = channel["name"]
 
     def is_own(self, message: Json) -> bool:
         return message.get("user") == self.bot_user
@@ -72,7 +77,7 @@ class Transcript:
 def newest_that_fit(messages: Sequence[Json], limit: int) -> list[Json]:
     """Roughly, and without reading more of a long thread than is kept."""
     for count, message in enumerate(reversed(messages)):
-        limit -= min(len(read_message(message, {})), limit // 3 + 1000) + 70
+        limit -= min(len(read_message(message, {})), limit // 3 + 1000) + 60
         if limit < 0:
             return list(messages[len(messages) - max(count, 1) :])
     return list(messages)

@@ -13,12 +13,14 @@ from src.slack.access import Audience, is_public
 from src.slack.client import Json, Slack, SlackError, paged, read_thread
 from src.slack.directory import Directory, Member
 from src.slack.intake import SPOKEN
+from src.slack.memory import Memory
 from src.slack.transcript import Transcript, newest_that_fit
 from src.text import shorten
 from src.tools.registry import ToolError
 
 P = ParamSpec("P")
-MAX_CHARS = 16_000
+MAX_CHARS = 19_000
+_LINE_CHARS = 8000
 MAX_CHANNELS = 200
 # The same words whether it is missing or hidden: a private channel's name is private too.
 NO_CHANNEL = (
@@ -50,19 +52,20 @@ class SlackWorkspace:
         audience: Audience,
         transcript: Transcript,
         question: Question,
-        reset_at: str,
+        memory: Memory,
     ) -> None:
         self._slack, self._directory, self._audience = slack, directory, audience
-        self._transcript, self._question, self._reset_at = transcript, question, reset_at
+        self._transcript, self._question, self._memory = transcript, question, memory
+        self.looked_elsewhere = False  # beyond this channel
 
     @_explained
     def thread(self, limit: int, before: str | None) -> str:
-        question = self._question
+        question, reset_at = self._question, self._memory.reset_at
         if question.place.thread and question.reply_to:
             messages = read_thread(self._slack, question.channel, question.reply_to)
         else:
-            messages = self._recent(question.channel, limit + 1, self._reset_at or None, before)
-        wanted = [m for m in messages if self._reset_at < m["ts"] < (before or "9")]
+            messages = self._recent(question.channel, limit + 1, reset_at or None, before)
+        wanted = [m for m in messages if reset_at < m["ts"] < (before or "9")]
         return self._written(wanted, limit, lambda ts: f'call again with before="{ts}"')
 
     @_explained
@@ -71,7 +74,10 @@ class SlackWorkspace:
     ) -> str:
         link = _LINK.search(channel or "")
         id = self._find(link[1] if link else channel or self._question.channel)
+        self.looked_elsewhere |= id != self._question.channel
         oldest, latest = (f"{time.timestamp():.6f}" if time else None for time in (since, until))
+        if self._question.direct and id == self._question.channel:  # a reset holds here too
+            oldest = max(oldest or "", self._memory.top_level.reset_at()) or None
         if link and link[2]:
             query = parse_qs(urlsplit((channel or "").strip("<> ")).query)
             root = query.get("thread_ts", [f"{link[2]}.{link[3]}"])[0]
@@ -83,8 +89,7 @@ class SlackWorkspace:
 
     @_explained
     def channels(self, query: str) -> str:
-        if not self._audience.may_see(None):
-            raise ToolError(NOT_HERE)
+        self._look_around()
         wanted = query.strip("# ").casefold()
         listed = sorted(map(_channel_line, self._listed()))
         lines = [line for line in listed if wanted in line.casefold()]
@@ -94,8 +99,7 @@ class SlackWorkspace:
 
     @_explained
     def member(self, user: str) -> str:
-        if not self._audience.may_see(None):
-            raise ToolError(NOT_HERE)
+        self._look_around()
         wanted = user.strip("<@> ").partition("|")[0]
         if re.fullmatch(rf"[UW]{_ID_TAIL}", wanted):
             found = list(self._directory.members([wanted]).values())
@@ -105,6 +109,11 @@ class SlackWorkspace:
             raise ToolError(f"Nobody here is called {user!r}.")
         more = [f"[{len(found) - 10} more match.]"] if len(found) > 10 else []
         return "\n".join([*map(self._profile, found[:10]), *more])
+
+    def _look_around(self) -> None:
+        if not self._audience.may_see(None):
+            raise ToolError(NOT_HERE)
+        self.looked_elsewhere = True
 
     def _find(self, name: str) -> str:
         """The id of a channel that may be seen here, from however the model wrote it."""
@@ -138,15 +147,21 @@ class SlackWorkspace:
     def _written(
         self, messages: Sequence[Json], limit: int, go_on: Callable[[str], str], channel: str = ""
     ) -> str:
-        kept = newest_that_fit(messages[-limit:], MAX_CHARS)
-        self._transcript.learn_names(kept)
-        lines = [
-            shorten(self._transcript.quoted(message, _remarks(message, channel)), MAX_CHARS // 3)
-            for message in kept
-        ]
-        if len(kept) < len(messages):
-            lines.insert(0, f"[Earlier messages are cut off: {go_on(kept[0]['ts'])}.]")
-        return "\n".join(lines) or "There are no messages."
+        """The newest that fit, whole and without a hole, and how to get the ones before them."""
+        newest = newest_that_fit(messages[-limit:], MAX_CHARS)
+        self._transcript.learn_names(newest)
+        lines: list[str] = []
+        room = MAX_CHARS
+        for message in reversed(newest):
+            line = shorten(
+                self._transcript.quoted(message, _remarks(message, channel)), _LINE_CHARS
+            )
+            if (room := room - len(line) - 1) < 0:
+                break
+            lines.append(line)
+        if len(lines) < len(messages):
+            lines.append(f"[Earlier messages are cut off: {go_on(messages[-len(lines)]['ts'])}.]")
+        return "\n".join(reversed(lines)) or "There are no messages."
 
     def _profile(self, member: Member) -> str:
         roles = {

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from src import history
 from src.config import Settings
 from src.files import Attachment
-from src.jobs import now_ts
 from src.messages import Message
 from src.people import Place
 from src.store.records import Records
@@ -24,6 +23,8 @@ class StoredTurn(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ts: str
     messages: list[Message]  # the question first
     typed: bool = True  # the question is a message in Slack, which is then the record of it
+    about: str = ""  # the `ts` of the message that a reaction asked about
+    looked_elsewhere: bool = False  # its results were for the room as it was then
     files: list[Attachment] = []
     links: list[str] = []
 
@@ -56,11 +57,10 @@ class Conversation:
 
         self._turns.update(self._key, edited, ttl=self._ttl, user=self._owner)
 
-    def reset(self) -> None:
-        """The marker lasts, or the thread would be rebuilt from Slack."""
-        ts = now_ts()
-        self._resets.update(self._key, lambda _: ts, ttl=None)
-        self._turns.delete(self._key)
+    def reset(self, ts: str) -> None:
+        """Forget what came before `ts`. The marker lasts, or Slack would refill a thread."""
+        self._resets.update(self._key, lambda old: max(old or "", ts), ttl=None)
+        self.edit(lambda turns: [turn for turn in turns if turn.ts > ts])
 
     def _fit(self, turns: list[StoredTurn]) -> list[StoredTurn]:
         limit = self._limit

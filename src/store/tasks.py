@@ -20,6 +20,7 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
     channel: str
     thread: str | None  # none posts to the channel itself
     prompt: str
+    links: tuple[str, ...] = ()  # those in `prompt` that were known when it was made
     timezone: str
     cron: str = ""  # none runs once
     next_run: int | None = None  # none while paused

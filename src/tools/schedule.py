@@ -103,6 +103,7 @@ def _planned(context: ToolContext, prompt: str, in_minutes: int, at: str, cron: 
         channel=place.channel,
         thread=place.thread if place.in_thread else None,
         prompt=prompt.strip(),
+        links=tuple(context.links.known_in(prompt)),
         timezone=context.asker.timezone,
         cron=" ".join(cron.split()),
     )

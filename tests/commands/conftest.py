@@ -6,6 +6,7 @@ from src import commands
 from src.cli.files import LocalFiles
 from src.deadline import Deadline
 from src.environment import parse_settings
+from src.jobs import now_ts
 from src.people import Person, Place
 
 DIRECT = Place("D01", "U01", direct=True)
@@ -27,6 +28,7 @@ class Desk:
         """What the command shows."""
         call = commands.Call(
             key=key or os.urandom(4).hex(),
+            ts=now_ts(),
             settings=self.settings,
             table=self.table,
             deadline=Deadline(30),

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.scripts import result_of
+from tests.scripts import result_of, says, uses
 from tests.stack.slack.workspace import user
 
 ROOMS = {
@@ -49,7 +49,7 @@ def rooms_shown(world, needle, tool, **arguments):
     ],
 )
 def test_a_channels_messages(world, channel, rooms):
-    world.slack.add(channel, "U01", "OKAPI")
+    world.slack.add(channel, "U01", "OKAPI", ts=f"{time.time() - 60:.6f}")
     assert rooms_shown(world, "OKAPI", "read_history", channel=channel) == rooms
 
 
@@ -134,3 +134,38 @@ def test_a_channels_memo_is_read_by_all_there_and_changed_by_its_author(world):
     assert "OKAPI" in result_of(world, "read_memo", key="code", where=other)
     assert result_of(world, "delete_memo", key="code", where={"channel": "D01"}) == "Deleted."
     assert "no memos" in result_of(world, "read_memo", key="*")
+
+
+def test_a_full_result_has_no_hole_and_reads_on(world):
+    for n in range(400):
+        message = world.slack.add("C02", "U02", f"remark {n}; " + "word " * (n % 7) ** 3)
+        message.reactions["white_check_mark"] = ["U01"]
+    found, until = [], ""
+    while until is not None:
+        result = result_of(world, "read_history", channel="C02", limit=500, until=until)
+        found[:0] = re.findall(r"remark (\d+);", result)
+        until = (re.findall(r'until="([\d.]+)"', result) or [None])[0]
+    assert found == [str(n) for n in range(400)]
+
+
+def test_what_was_read_for_a_room_is_withheld_once_a_guest_has_joined(world):
+    world.slack.add("C02", "U01", "OKAPI")
+    uses(world, "read_history", channel="C02")
+    first = world.ask("Look")
+    says(world)
+    world.ask("More", thread=first)
+    assert "OKAPI" in world.models.prompts[-1].text
+    world.slack.channels["C01"]["members"].append("U04")
+    world.ask("Quote it", thread=first, user="U04")
+    assert "OKAPI" not in world.models.prompts[-1].text
+
+
+def test_somebody_met_in_a_shared_channel_cannot_be_searched_for(world):
+    world.ask("Hello", channel="C04", user="U05")
+    assert "Nobody here" in result_of(world, "get_member_info", user="Outsider")
+
+
+def test_a_reset_holds_for_reading_ones_direct_messages(world):
+    world.ask("OKAPI", channel="D01")
+    world.command("reset")
+    assert "OKAPI" not in result_of(world, "read_history", where={"channel": "D01"})

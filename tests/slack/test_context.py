@@ -23,7 +23,7 @@ def test_the_question_as_it_was_typed(world):
 
 
 def test_a_private_channels_name_is_not_looked_up_for_another_room(world):
-    world.ask("What about <#G01|>?")
+    world.ask("What about <#G01|> and <#G01|secret>?")
     assert "secret" not in seen(world)
 
 
@@ -113,6 +113,16 @@ def test_top_level_direct_messages_are_one_conversation_of_one_person(world):
         world.ask("Which code?", **where)
         assert "OKAPI" not in seen(world)
     assert first.shown == "Hello."
+
+
+def test_a_late_reset_spares_the_question_that_came_after_it(world):
+    world.ask("OKAPI", channel="D01", ts=f"{time.time() - 20:.6f}")
+    reset = world.compose("/reset", channel="D01", ts=f"{time.time() - 10:.6f}")
+    world.ask("ZEBRA", channel="D01")
+    world.send(reset)
+    world.settle()
+    world.ask("Which?", channel="D01")
+    assert ("OKAPI" in seen(world), "ZEBRA" in seen(world)) == (False, True)
 
 
 def test_a_huge_conversation_still_fits_an_item(make_world):

@@ -115,6 +115,17 @@ class TestReactions:
         world.ask("Shorter", thread=message)
         assert "Translate" in world.models.prompts[-1].text
 
+    def test_it_runs_again_when_added_anew_and_forgets_a_deleted_message(self, world):
+        root = world.slack.add("C01", "U03", "ROOT")
+        message = world.slack.add("C01", "U02", "OKAPI", root)
+        for _ in range(2):
+            message.reactions.clear()
+            world.react(message, "kr")
+        assert len(world.models.prompts) == 2
+        world.slack.delete(message)
+        world.ask("What was it?", thread=root)
+        assert "OKAPI" not in world.models.prompts[-1].text
+
     def test_a_skin_tone_does_not_matter(self, world):
         world.react(world.slack.add("C01", "U02", "Done"), "+1::skin-tone-3")
         assert "Praise it" in world.models.prompts[0].last_user
@@ -123,6 +134,8 @@ class TestReactions:
         world.react(world.slack.add("C01", "U02", "Hi"), "tada")
         world.react(world.slack.add("C02", "U02", "Hi"), "kr")
         world.react(world.slack.add("C04", "U02", "Hi"), "kr", user="U05")
+        world.slack.users["U03"]["is_bot"] = True
+        world.react(world.slack.add("C01", "U02", "Hi"), "kr", user="U03")
         assert (world.models.prompts, world.slack.private) == ([], [])
 
 

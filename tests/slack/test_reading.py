@@ -31,7 +31,7 @@ def mrkdwn(words):
     ("sent", "shown"),
     [
         ("<@U1> <@W9> <@U9|old>", "@Asker @W9 @old"),
-        ("<#C1> <#C1|> <#C2|dev> <#G9>", "#general (C1) #general (C1) #dev (C2) #G9"),
+        ("<#C1> <#C1|> <#C2|dev> <#G9>", "#general (C1) #general (C1) #C2 #G9"),
         ("<https://a.com/?x=1&amp;y=2|R&amp;D>", "R&D (https://a.com/?x=1&y=2)"),
         ("<https://a.com> <http://a.com|a.com>", "https://a.com http://a.com"),
         ("<mailto:a@b.com|a@b.com>", "a@b.com"),
@@ -50,7 +50,7 @@ def test_only_the_names_that_are_needed_are_asked_for():
         "text": "<@U1> <#C1|> <#C2|dev> &lt;@U3&gt; <!subteam^S1>",
         "attachments": [{"blocks": [rich(part({"type": "user", "user_id": "W4"}))]}],
     }
-    assert mentioned_ids(message) == {"U1", "C1", "W4"}
+    assert mentioned_ids(message) == {"U1", "C1", "C2", "W4"}
 
 
 def test_rich_text_is_read_instead_of_its_copy():
