@@ -1,7 +1,6 @@
 """Gemini's image models, which answer `generate_content` with a picture."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from src.deadline import Deadline
 from src.images.order import DrawingError, Order
 
 if TYPE_CHECKING:
-    from google.genai import models, types
+    from google.genai import models
 
 NAME = "Gemini"
 DEFAULT_MODEL = "gemini-3.1-flash-image"
@@ -29,6 +28,8 @@ def max_references(model: str) -> int:
 def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
     from google.genai import types
 
+    from src.providers.gemini_client import call_options
+
     parts = [
         types.Part.from_bytes(data=each.image.data, mime_type=each.image.media_type)
         for each in order.references
@@ -36,7 +37,7 @@ def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
     config = types.GenerateContentConfig(
         response_modalities=["TEXT", "IMAGE"],
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        http_options=_once(deadline),
+        http_options=call_options(deadline),
     )
     if order.shape:
         config.image_config = types.ImageConfig(aspect_ratio=order.shape.nearest(_RATIOS))
@@ -56,17 +57,10 @@ def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
 def check(settings: Settings, model: str, deadline: Deadline) -> None:
     from google.genai import types
 
+    from src.providers.gemini_client import call_options
+
     with _models(settings) as client:
-        client.get(model=model, config=types.GetModelConfig(http_options=_once(deadline)))
-
-
-def _once(deadline: Deadline) -> "types.HttpOptions":
-    from google.genai import types
-
-    return types.HttpOptions(
-        timeout=math.ceil(deadline.remaining() * 1000),
-        retry_options=types.HttpRetryOptions(attempts=1),
-    )
+        client.get(model=model, config=types.GetModelConfig(http_options=call_options(deadline)))
 
 
 @contextlib.contextmanager

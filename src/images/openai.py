@@ -79,7 +79,7 @@ def connect(base_url: str, key: str, deadline: Deadline) -> "OpenAI":
     from src.providers.openai_client import client_for_openai
 
     client = client_for_openai(base_url, key)
-    return client.with_options(max_retries=0, timeout=deadline.remaining())
+    return client.with_options(timeout=deadline.remaining())
 
 
 def _client(settings: Settings, deadline: Deadline) -> "OpenAI":

@@ -7,6 +7,7 @@ from src.config import Settings
 from src.deadline import Deadline
 from src.images.openai import connect, refusals
 from src.images.order import DrawingError, Order
+from src.providers.prompt import data_url
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -33,14 +34,7 @@ def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
     }
     if order.shape:
         body["aspect_ratio"] = order.shape.nearest(_RATIOS)
-    sources = [
-        {
-            "type": "image_url",
-            "url": f"data:{each.image.media_type};base64,"
-            + base64.b64encode(each.image.data).decode(),
-        }
-        for each in order.references
-    ]
+    sources = [{"type": "image_url", "url": data_url(each.image)} for each in order.references]
     if sources:
         body |= {"image": sources[0]} if len(sources) == 1 else {"images": sources}
     with refusals("XAI_API_KEY"):

@@ -9,11 +9,12 @@ from src.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCa
 from src.model import ModelError
 from src.providers.adapter import Deltas, Ending, Hop
 from src.providers.openai_client import is_openai
-from src.providers.openai_wire import DONE, Json, OpenAIWire, data_url
+from src.providers.openai_wire import DONE, Json, OpenAIWire
 from src.providers.prompt import (
     UNSIGNED,
     CallIds,
     arguments_of,
+    data_url,
     merged,
     pictures_after_results,
     sampling,

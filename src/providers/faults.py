@@ -14,8 +14,9 @@ _RULES: tuple[tuple[Fault, tuple[int, ...], str], ...] = (
     (
         "overflow",
         (400, 422, 500),
-        r"context.(length|window|size|limit)|(prompt|input) is too long|too many input tokens"
-        r"|maximum (prompt|model) length|input token count.{0,40}exceeds",
+        r"context.(length|window|size|limit)|(prompt|input) (is )?too long|too many input tokens"
+        r"|maximum (prompt|model|(allowed )?input) length|input token(s| count).{0,40}exceed"
+        r"|reduce the length of the messages|exceeded model token limit",
     ),
     ("auth", (400,), r"(invalid|incorrect).api.key|api.key.(not valid|invalid|expired)"),
     (
@@ -42,7 +43,8 @@ _STATUSES: dict[int, Fault] = {
 }
 _EXTRAS: dict[Extra, str] = {
     "sampling": r"temperature|top_?p\b",
-    "reasoning": r"effort|reasoning.summar|thinking.?(level|config)|encrypted content is not",
+    "reasoning": r"effort|reasoning.summar|thinking.?(level|config)|encrypted content is not"
+    r"|not support thinking",
     "usage": r"stream_options",
     "pictures": r"image.{0,40}(not |un)supported|(not|n't) support.{0,30}(image|vision)"
     r"|support image input|variant .image_url|not a multimodal",

@@ -17,7 +17,7 @@ from src.providers import prompt
 from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
 from src.providers.draining import drain
 from src.providers.faults import ServiceError, lost
-from src.providers.gemini_client import client_for_gemini
+from src.providers.gemini_client import call_options, client_for_gemini
 from src.providers.line import open_line
 
 Json = dict[str, Any]
@@ -37,7 +37,7 @@ class Gemini:
         self._models = client_for_gemini(api_key).models
 
     def models(self, deadline: Deadline) -> list[str]:
-        config = types.ListModelsConfig(page_size=1000, http_options=_options(deadline))
+        config = types.ListModelsConfig(page_size=1000, http_options=call_options(deadline))
         try:
             with _translated():
                 listed = list(self._models.list(config=config))
@@ -81,14 +81,6 @@ def _translated() -> Iterator[None]:
         raise ServiceError(error.code or 0, error.status or "", error.message or "") from error
 
 
-def _options(deadline: Deadline, **body: object) -> types.HttpOptions:
-    milliseconds = int(deadline.remaining(SILENCE_SECONDS) * 1000) + 1
-    # Left to the SDK, the limit on silence would become the server's limit on the whole answer.
-    # Gemini refuses a limit under ten seconds.
-    headers = {"X-Server-Timeout": str(max(10, int(deadline.remaining(3600))))}
-    return types.HttpOptions(timeout=milliseconds, headers=headers, extra_body=body)
-
-
 def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
     request, sampling = hop.request, prompt.sampling(hop)
     config = types.GenerateContentConfig(
@@ -98,7 +90,7 @@ def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
         top_p=sampling.get("top_p"),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         # These replace the `contents` argument, which takes 0.3 ms a message to convert.
-        http_options=_options(deadline, contents=list(_contents(hop))),
+        http_options=call_options(deadline, SILENCE_SECONDS, contents=list(_contents(hop))),
     )
     if request.tools:
         declared = [

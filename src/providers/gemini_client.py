@@ -7,14 +7,23 @@ from google import genai
 from google.genai import types
 
 from src import net
+from src.deadline import Deadline
 
 _lock = threading.Lock()
 
 
 def client_for_gemini(api_key: str) -> genai.Client:
-    """Shared, without retries. Give each call its timeout, in milliseconds."""
+    """Shared, without retries. Give each call its `call_options`."""
     with _lock:
         return _client(api_key)
+
+
+def call_options(deadline: Deadline, silence: float = 3600, **body: object) -> types.HttpOptions:
+    milliseconds = int(deadline.remaining(silence) * 1000) + 1
+    # Left to the SDK, the limit on silence would become the server's limit on the whole answer.
+    # Gemini refuses a limit under ten seconds.
+    headers = {"X-Server-Timeout": str(max(10, int(deadline.remaining(3600))))}
+    return types.HttpOptions(timeout=milliseconds, headers=headers, extra_body=body)
 
 
 @functools.cache

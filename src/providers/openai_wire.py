@@ -4,7 +4,6 @@ Requests go through the SDK's plain `post`. Its typed resources take 60 ms to im
 request and build a pydantic model for each token.
 """
 
-import base64
 import contextlib
 import json
 from collections.abc import Callable, Iterator
@@ -15,7 +14,6 @@ import msgspec
 import openai
 
 from src.deadline import Deadline
-from src.messages import Image
 from src.model import ModelError
 from src.providers.adapter import CONNECT_SECONDS, SILENCE_SECONDS
 from src.providers.draining import drain
@@ -69,10 +67,6 @@ class OpenAIWire:
                 yield event
                 if is_last(event):
                     drain(source, line.hang_up)
-
-
-def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
 
 
 def _limit(deadline: Deadline) -> openai.RequestOptions:

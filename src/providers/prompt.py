@@ -1,5 +1,6 @@
 """Changes that make one conversation valid for any provider. Pure, but for new call ids."""
 
+import base64
 import hashlib
 import itertools
 import re
@@ -10,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from src.messages import Image, Message, Part, Text, ToolCall, ToolResult
+from src.messages import Image, Message, Part, Text, ToolCall, ToolResult, ToolSpec
 from src.model import Request
 from src.providers.adapter import Hop
 
@@ -18,6 +19,7 @@ from src.providers.adapter import Hop
 MOST_PICTURES = 20
 MOST_PICTURE_BYTES = 13_000_000
 UNSIGNED = "skip_thought_signature_validator"  # Gemini's word for a call that it did not make
+_MOST_REPEATS = 1000  # llama.cpp makes a grammar of the tools, and fails it from 2,000 on
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
 
@@ -39,6 +41,10 @@ def arguments_of(call: ToolCall) -> dict[str, Any]:
         return msgspec.json.decode(call.arguments, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return {}
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
 
 
 def portable_name(name: str) -> str:
@@ -72,6 +78,28 @@ def portable(messages: Sequence[Message], model: str) -> list[Message]:
     if not changed or changed[-1].role == "assistant":  # Claude refuses to continue its own words
         changed.append(Message.of("user", "[Go on.]"))
     return changed
+
+
+def portable_tool(tool: ToolSpec) -> ToolSpec:
+    """One keyword that a server dislikes fails every request. The tool still checks its calls."""
+
+    def plain(schema: dict[str, Any]) -> dict[str, Any]:
+        node = dict(schema)
+        if node.get("additionalProperties") is False:  # refused by xAI and some Bedrock models
+            del node["additionalProperties"]
+        for key in ("maxLength", "maxItems"):
+            if node.get(key, 0) > _MOST_REPEATS:
+                words = f"{node.get('description', '')} ({key}: {node.pop(key)})"
+                node["description"] = words.strip()
+        if isinstance(node.get("items"), dict):
+            node["items"] = plain(node["items"])
+        if "anyOf" in node:
+            node["anyOf"] = [plain(each) for each in node["anyOf"]]
+        if "properties" in node:
+            node["properties"] = {name: plain(each) for name, each in node["properties"].items()}
+        return node
+
+    return replace(tool, parameters=plain(tool.parameters))
 
 
 def without_tools(request: Request) -> Request:

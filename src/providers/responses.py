@@ -8,8 +8,8 @@ from src.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCa
 from src.model import ModelError
 from src.providers.adapter import Deltas, Ending, Hop
 from src.providers.faults import ServiceError
-from src.providers.openai_wire import Json, OpenAIWire, data_url
-from src.providers.prompt import CallIds, pictures_after_results, sampling
+from src.providers.openai_wire import Json, OpenAIWire
+from src.providers.prompt import CallIds, data_url, pictures_after_results, sampling
 
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 _TAKES_EFFORT = r"gpt-([5-9]|\d\d)(?!.*-(chat|pro))|o\d|grok-(4\.[3-9]|[5-9])"

@@ -73,7 +73,8 @@ class Session:
                 raise ModelError("unknown_model", "The server lists no model.")
             self._choice = replace(self._choice, model=served[0])
         messages = prompt.portable(self._fitted(request), str(self._choice))
-        request = replace(request, messages=tuple(messages))
+        tools = tuple(map(prompt.portable_tool, request.tools))
+        request = replace(request, messages=tuple(messages), tools=tools)
         if not request.tools:
             request = prompt.without_tools(request)
         hop = Hop(self._choice.model, request, self._settings.reasoning_effort, self._refused)

@@ -50,6 +50,12 @@ def test_the_check_names_a_wrong_key_without_quoting_it(internet, service):
     assert "the-key" not in str(raised.value)
 
 
+def test_gemini_draws_with_less_time_left_than_it_accepts_as_a_limit(internet):
+    drawing, settings = Drawing(internet), settings_for("gemini")
+    data = images.draw(settings, Order(model=images.model(settings), prompt="cat"), Deadline(9))
+    assert data.startswith(b"\x89PNG") and len(drawing.requests) == 1
+
+
 def test_the_check_names_a_missing_key():
     with pytest.raises(ConfigError, match="NOVELAI_API_KEY"):
         images.check(parse_settings({"IMAGE_PROVIDER": "novelai"}), Deadline(5))

@@ -127,6 +127,12 @@ def test_a_refused_effort_is_left_out(models):
     assert ["additionalModelRequestFields" in p.body for p in models.prompts] == [True, False]
 
 
+def test_a_local_model_that_cannot_think_is_not_asked_to(models):
+    models.script = in_turn(Say(error=(400, '"small" does not support thinking')), Say("Fine."))
+    assert shown(ask(model_for(CHAT, REASONING_EFFORT="low"))) == "Fine."
+    assert ["reasoning_effort" in prompt.body for prompt in models.prompts] == [True, False]
+
+
 def test_a_model_without_eyes_is_told_of_the_picture(models):
     blind = Say(error=(500, "image input is not supported"))
     models.script = lambda prompt: blind if prompt.images else Say("I cannot see it.")
@@ -145,6 +151,10 @@ def test_a_model_without_eyes_is_told_of_the_picture(models):
         (400, {"message": "Invocation with on-demand throughput is not possible"}, "unknown_model"),
         (400, {"type": "exceed_context_size_error", "message": "Too much"}, "overflow"),
         (400, {"message": "The input token count (9) exceeds the maximum"}, "overflow"),
+        (0, {"message": "Number of input tokens exceeds maximum length."}, "overflow"),
+        (400, {"message": "Please reduce the length of the messages."}, "overflow"),
+        (400, {"message": "Input is too long for requested model."}, "overflow"),
+        (400, {"error": "This model's maximum prompt length is 131072"}, "overflow"),
         (400, {"code": "content_filter"}, "filtered"),
         (502, "<html>Bad Gateway</html>", "outage"),
         (0, None, "outage"),

@@ -96,6 +96,7 @@ class Drawing:
         headers = exchange.headers
         key = (headers["x-goog-api-key"] or headers["Authorization"] or "").removeprefix("Bearer ")
         _require(key and key == self.keys.get(service, key), f"API key not valid: {key}", 401)
+        _require(int(headers["X-Server-Timeout"] or 10) >= 10, "Minimum allowed deadline is 10s.")
         if exchange.command == "GET":
             model = unquote(exchange.route.rsplit("/", 1)[1])
             _require(model in MODELS[service], "model_not_found", 404)

@@ -3,7 +3,16 @@
 import json
 
 from tests.stack.models.responses import OpenAIStyle
-from tests.stack.models.script import TOKEN, Pairing, Prompt, Refused, halves, require, sse
+from tests.stack.models.script import (
+    TOKEN,
+    Pairing,
+    Prompt,
+    Refused,
+    check_schema,
+    halves,
+    require,
+    sse,
+)
 
 
 class Chat(OpenAIStyle):
@@ -17,6 +26,8 @@ class Chat(OpenAIStyle):
         prompt = Prompt(body["model"], body)
         # Like Ollama, it pays no heed to `tool_choice`.
         prompt.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+        for tool in body.get("tools", []):
+            check_schema(tool["function"]["parameters"])
         pairing, previous = Pairing(), None
         for message in body["messages"]:
             role, content = message["role"], message["content"]

@@ -5,7 +5,7 @@ import struct
 import zlib
 from urllib.parse import unquote
 
-from tests.stack.models.script import TOKEN, Pairing, Prompt, halves, require, sign
+from tests.stack.models.script import TOKEN, Pairing, Prompt, check_schema, halves, require, sign
 
 _ERRORS = {
     400: "ValidationException",
@@ -50,6 +50,8 @@ class Converse:
         require(claude or not extra, "extraneous key in the additional fields")
         if extra.get("tool_choice") != {"type": "none"}:
             prompt.tools = [tool["toolSpec"]["name"] for tool in _uncached(tools)]
+        for tool in _uncached(tools):
+            check_schema(tool["toolSpec"]["inputSchema"]["json"])
         turns, pairing = body["messages"], Pairing()
         require(len(turns) % 2, "the conversation must end with a user message")
         for index, turn in enumerate(turns):

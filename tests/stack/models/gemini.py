@@ -2,7 +2,7 @@
 
 import json
 
-from tests.stack.models.script import TOKEN, Prompt, require, sign, sse
+from tests.stack.models.script import TOKEN, Prompt, check_schema, require, sign, sse
 
 _STATUSES = {
     400: "INVALID_ARGUMENT",
@@ -42,6 +42,9 @@ class Gemini:
         if body.get("toolConfig", {}).get("functionCallingConfig", {}).get("mode") != "NONE":
             tools = body.get("tools", [])
             prompt.tools = [each["name"] for tool in tools for each in tool["functionDeclarations"]]
+        for tool in body.get("tools", []):
+            for each in tool["functionDeclarations"]:
+                check_schema(each.get("parametersJsonSchema") or each["parameters_json_schema"])
         calls, previous = [], "model"
         for content in body["contents"]:
             parts = content["parts"]

@@ -1,6 +1,15 @@
 """The Responses API of OpenAI and xAI."""
 
-from tests.stack.models.script import TOKEN, Pairing, Prompt, halves, require, sign, sse
+from tests.stack.models.script import (
+    TOKEN,
+    Pairing,
+    Prompt,
+    check_schema,
+    halves,
+    require,
+    sign,
+    sse,
+)
 
 _CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 
@@ -39,6 +48,8 @@ class Responses(OpenAIStyle):
         tools = [tool["name"] for tool in body.get("tools", [])]
         require(tools or "tool_choice" not in body, "tool_choice needs tools")
         prompt.tools = [] if body.get("tool_choice") == "none" else tools
+        for tool in body.get("tools", []):
+            check_schema(tool["parameters"])
         pairing, reasoned = Pairing(), set()
         for item in body["input"]:
             match item.get("type", "message"):

@@ -125,6 +125,20 @@ class Pairing:
         require(not self._open, f"no result for the calls {self._open}")
 
 
+def check_schema(schema):
+    """What any one of the providers refuses in a tool's parameters."""
+    require(schema.get("type") == "object", "the root must be an object")
+    nodes = [schema]
+    for node in nodes:
+        require(not {"$ref", "$defs", "$schema"} & set(node), "unknown keyword")
+        require(node.get("additionalProperties") is not False, "a boolean is no schema")
+        require(node.get("maxLength", 0) < 2000, "failed to parse grammar")
+        require(node.get("type") != "array" or "items" in node, "array schema missing items")
+        require(set(node.get("required", ())) <= set(node.get("properties", ())), "not defined")
+        nodes += [*node.get("properties", {}).values(), *node.get("anyOf", ())]
+        nodes += [node["items"]] if "items" in node else []
+
+
 def sign(*signed):
     """Valid base64 of either alphabet, as signatures are."""
     return hashlib.sha256(json.dumps(signed, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,52 @@
+"""Each provider with the real tools, through the handler."""
+
+import json
+
+import pytest
+
+from src.tools import built_in
+from tests.providers.asking import CHOICES, ask, model_for
+from tests.stack.drawing import picture
+from tests.stack.models import COMPATIBLE_URL, Say
+
+RING = [CHOICES[name] for name in ("openai", "xai", "claude", "gemini", "chat", "nova")]
+
+
+def test_every_built_in_tool_is_accepted(models, choice):
+    specs = tuple(tool.spec for tool in built_in())
+    ask(model_for(choice), tools=specs)
+    assert models.prompts[0].tools == [spec.name for spec in specs]
+    assert "(maxLength: 6000)" in json.dumps(models.prompts[0].body)
+
+
+@pytest.mark.parametrize(("first", "second"), list(zip(RING, RING[1:] + RING[:1], strict=True)))
+def test_tools_a_picture_and_a_follow_up_on_another_provider(make_world, first, second):
+    provider, _, model = first.partition(":")
+    world = make_world(
+        LLM_PROVIDER=provider,
+        LLM_MODEL=model,
+        ALLOWED_MODELS=second,
+        XAI_API_KEY="xai-stand-in-key",
+        GEMINI_API_KEY="stand-in-key",
+        COMPATIBLE_BASE_URL=COMPATIBLE_URL,
+    )
+    calls = [("read_attached_images", {}), ("python_exec", {"code": "1234 * 2"})]
+    world.models.script = lambda prompt: (
+        Say("A cat.")
+        if prompt.fresh_results
+        else Say("Looking.", calls=calls, reasoning="Two things.")
+    )
+    photo = world.slack.add_file("cat.png", picture(), "image/png")
+    turn = world.ask("What is this?", channel="D01", files=[photo])
+    assert (turn.shown, world.models.prompts[-1].model) == ("A cat.", model)
+    assert len(world.models.prompts[-1].images) == 1
+    assert world.models.prompts[-1].replayed or "nova" in model  # which signs no reasoning
+
+    world.command(f"set model {second}")
+    follow_up = world.ask("Look again.", channel="D01")
+    opening, closing = world.models.prompts[2:]
+    assert (follow_up.shown, closing.model) == ("A cat.", second.partition(":")[2])
+    assert opening.results[1] == "2468" and "A cat." in opening.text
+    assert not opening.replayed
+    assert closing.images == world.models.prompts[1].images
+    assert not world.models.refused
