@@ -19,6 +19,8 @@ _SKIPPED = {"pPr", "rPr", "del", "moveFrom", "rt", "Fallback", "default", "secPr
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "lineBreak": "\n", "noBreakHyphen": "-"}
 _CHARACTERS |= {"nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
 _WORD_EXTRAS = ("header", "footer", "footnotes", "endnotes", "comments")
+# Notes may also be in plain text boxes. The page's other placeholders hold its number and date.
+_NOTES = ".//p:sp[not(p:nvSpPr/p:nvPr/p:ph[@type != 'body'])]"
 
 
 def open_word(data: bytes) -> Document:
@@ -43,9 +45,9 @@ def open_slides(data: bytes) -> Document:
         texts = ["[Hidden slide]" * (slide.element.get("show") in ("0", "false"))]
         texts += map(_part_text, [slide.part, *_related(slide.part, "diagramData")])
         texts += map(_chart_text, _related(slide.part, "chart"))
-        notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
-        if notes is not None and notes.text.strip():
-            texts.append("[Notes]\n" + notes.text.replace("\v", "\n"))
+        shapes = slide.notes_slide.element.xpath(_NOTES) if slide.has_notes_slide else ()
+        if notes := "\n".join(filter(None, (_text(shape, {}) for shape in shapes))):
+            texts.append(f"[Notes]\n{notes}")
         return Section("\n".join(filter(None, texts)))
 
     return Document(kind="PowerPoint", unit="slide", count=len(slides), section=section)

@@ -1,6 +1,7 @@
 """Workbooks, through calamine: xlsx, xlsm, xlsb, xls and ods."""
 
 import datetime
+import functools
 import html
 import io
 import posixpath
@@ -27,6 +28,7 @@ _SPREAD = (
     f"has a sheet that spans more than {MAX_EXTENT_CELLS:,} cells. If most are empty, "
     "ask for the stray cells far from the table to be deleted."
 )
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _UNSAVED_FORMULA = re.compile(
     rb"<f\b[^<>]*?(?:/>|>([^<]*)</f>)\s*(?:<v\s*/>|<v>(0)?</v>)?\s*</c>", re.ASCII
 )
@@ -44,6 +46,10 @@ def open_workbook(data: bytes, archive: zipfile.ZipFile | None) -> Document:
         archive and sources and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     )
 
+    @functools.cache
+    def ods_merges() -> dict[str, list[Any]]:
+        return _ods_merges(archive.read("content.xml")) if archive else {}
+
     def sheet(index: int) -> Sheet:
         name = listed[index].name
         xml = archive.read(sources[name]) if archive and name in sources else b""
@@ -57,8 +63,8 @@ def open_workbook(data: bytes, archive: zipfile.ZipFile | None) -> Document:
             raise Unreadable(_SPREAD)
         cells = found.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         rows = [[c if c is None or type(c) is str else _plain(c) for c in row] for row in cells]
-        if not is_ods:
-            _repeat_merged_labels(rows, found.merged_cell_ranges)
+        merged = ods_merges().get(name, []) if is_ods else found.merged_cell_ranges
+        _repeat_merged_labels(rows, merged)
         notes = []
         if count := _show_unsaved_formulas(rows, xml, recalculates):
             notes.append(f"formulas saved without a result are shown as written ({count:,})")
@@ -109,6 +115,27 @@ def _repeat_merged_labels(rows: Grid, ranges: list[Any]) -> None:
         if top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
+
+
+def _ods_merges(xml: bytes) -> dict[str, list[Any]]:
+    """By sheet, the cells that are merged over rows: calamine does not report them for ods."""
+    merges: dict[str, list[Any]] = {}
+    if not re.search(rb'number-rows-spanned="(?!1")', xml):
+        return merges
+    top, ranges = 0, []
+    for _, node in ElementTree.iterparse(io.BytesIO(xml)):
+        if node.tag == f"{_ODS}table-row":
+            left = 0
+            for cell in node:
+                if (span := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    ranges.append(((top, left), (top + span - 1, left)))
+                left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            top += int(node.get(f"{_ODS}number-rows-repeated", 1))
+            node.clear()
+        elif node.tag == f"{_ODS}table":
+            merges[node.get(f"{_ODS}name", "")] = ranges
+            top, ranges = 0, []
+    return merges
 
 
 def _sources(archive: zipfile.ZipFile) -> dict[str, str]:

@@ -108,6 +108,14 @@ def test_slides_with_notes_and_charts():
     assert "Sales | Q1: 3 | Q2: 4" in text
 
 
+def test_notes_in_a_plain_text_box():
+    def edit(deck):
+        placeholder = deck.slides[0].notes_slide.notes_placeholder.element.ph
+        placeholder.getparent().remove(placeholder)
+
+    assert read(samples.pptx([("계획", "천천히")], edit)).text.endswith("계획\n[Notes]\n천천히")
+
+
 def test_every_sheet_with_its_values():
     def edit(book):
         book["Old"].sheet_state = "hidden"
@@ -148,6 +156,40 @@ def test_a_canvas():
 @pytest.mark.parametrize("source", ["<div>{{ a }}</div>", "magic = '%PDF-1.4'", "a,b\n1,2"])
 def test_source_is_shown_as_it_is(source):
     assert read(source.encode(), "a.vue").text == f"[a.vue: text]\n{source}"
+
+
+NOTE = "안녕하세요\n오늘 회의는 3시".encode()
+
+
+@pytest.mark.parametrize(
+    ("data", "told"),
+    [
+        (NOTE[:-1], "UTF-8 text with a cut or stray byte in line 2"),
+        ("id,branch\n1,강남".encode()[:-1], "UTF-8 .* line 2"),
+        (NOTE[:16] + b"\xa0" + NOTE[16:], "UTF-8 .* line 2"),
+        ("café\nna".encode() + b"\xb0ve", "UTF-8 .* line 2"),  # all of it is valid CP949
+        ("\ufeff네".encode()[:-1], "UTF-8 .* line 1"),
+        (NOTE.decode().encode("cp949")[:-1], "CP949 .* line 2"),
+        (NOTE.decode().encode("utf-16")[:-1], "UTF-16 .* line 2"),
+    ],
+    ids=range(7),
+)
+def test_one_bad_byte_does_not_garble_a_text(data, told):
+    with pytest.raises(Unreadable, match=told):
+        read(data, "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("회의는 3시", "cp949"),
+        ("책 처리 확인", "cp949"),
+        ("naïve “quoted” €5, Größe, ação, café", "cp1252"),
+        ("cafÃ© \ufffd", "utf-8"),
+    ],
+)
+def test_a_sound_text_is_not_taken_for_a_damaged_one(text, encoding):
+    assert read(text.encode(encoding), "a.txt").text == f"[a.txt: text]\n{text}"
 
 
 def compound(*streams):

@@ -88,6 +88,33 @@ def test_a_merged_label_is_in_each_row_but_a_merged_number_is_not():
         table(data, sheet="C")
 
 
+def test_a_merged_label_in_an_ods_sheet():
+    def row(*cells):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{''.join(cells)}</table:table-row>"
+
+    def cell(text, more=""):
+        opening = f'<table:table-cell office:value-type="string" {more}>'
+        return f"{opening}<text:p>{text}</text:p></table:table-cell>"
+
+    rows = [
+        '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>',
+        row(cell("지점"), cell("매출")),
+        row(cell("강남", 'table:number-rows-spanned="2"'), cell(10)),
+        row("<table:covered-table-cell/>", cell(20)),
+    ]
+    prefix = "urn:oasis:names:tc:opendocument:xmlns"
+    spaces = " ".join(f'xmlns:{n}="{prefix}:{n}:1.0"' for n in ("office", "table", "text"))
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="A">{"".join(rows)}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    parts = {"mimetype": kind, "META-INF/manifest.xml": f"<m>{kind}</m>", "content.xml": content}
+    assert table(samples.archive(parts))[0] == [{"지점": "강남", "매출": n} for n in (10, 20)]
+
+
 def test_an_unclosed_quote_is_refused():
     with pytest.raises(Unreadable, match="row 2 that is never closed"):
         table('k,v\n"a,1\nb,2\n')
