@@ -6,6 +6,13 @@ from collections.abc import Sequence
 from src.files import Attachment, FileError
 
 _MAX_NAMED = 30
+_PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".heif", ".avif")
+
+
+def is_picture(file: Attachment) -> bool:
+    """Any other file counts as a document, as does SVG, which is read as its source."""
+    claimed = file.media_type.startswith("image/") and "svg" not in file.media_type
+    return claimed or file.name.lower().endswith(_PICTURE_NAMES)
 
 
 def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]:

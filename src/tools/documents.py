@@ -6,7 +6,7 @@ from src import documents
 from src.files import Attachment, FileError
 from src.messages import Image
 from src.threads import spawn
-from src.tools.attachments import label, pick
+from src.tools.attachments import is_picture, label, pick
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool
 
@@ -21,8 +21,8 @@ def find_file(context: ToolContext, wanted: str) -> Attachment:
 def current_documents(context: ToolContext) -> list[Attachment]:
     """Those of the question, or else the newest of the conversation."""
     listed = context.files.listed()
-    found = list(filter(_is_document, context.files.asked_about()))
-    found = found or list(filter(_is_document, listed))[-1:]
+    found = [file for file in context.files.asked_about() if not is_picture(file)]
+    found = found or [file for file in listed if not is_picture(file)][-1:]
     if not found:
         pictures = f" For {label(listed)}, use read_attached_images." if listed else ""
         raise ToolError(f"No document is attached to this conversation.{pictures}")
@@ -67,7 +67,7 @@ def read_attached_document(
     if unread:
         texts.append(f"Not read yet, so name them one by one: {label(unread)}.")
     elif not file.strip() and (
-        others := [f for f in context.files.listed()[::-1] if _is_document(f) and f not in chosen]
+        others := [f for f in context.files.listed()[::-1] if not (is_picture(f) or f in chosen)]
     ):
         texts.append(f"Other documents in this conversation: {label(others)}.")
     if failures == len(chosen):
@@ -89,7 +89,3 @@ def _read(context: ToolContext, file: Attachment, start: str, among: int) -> doc
     if not file.by_bot:
         context.links.add(reading.text)
     return reading
-
-
-def _is_document(file: Attachment) -> bool:
-    return not file.media_type.startswith("image/") or "svg" in file.media_type

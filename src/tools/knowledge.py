@@ -61,7 +61,10 @@ def _source(result: Mapping[str, Any]) -> str:
     found = (place.get(field) for place in places for field in ("url", "uri", "id"))
     source = next(filter(None, found), result.get("documentId", "the knowledge base"))
     page = result.get("metadata", {}).get("x-amz-bedrock-kb-document-page-number")
-    return f"{source} (page {page:g})" if isinstance(page, int | float) else str(source)
+    if not isinstance(page, int | float):
+        return str(source)
+    # AWS does not say where the count starts, and both 0 and 1 are reported.
+    return f"{source} (page {page:g} or {page + 1:g})" if page else f"{source} (page 1)"
 
 
 def _passage(content: Mapping[str, Any]) -> str:

@@ -29,8 +29,8 @@ def fetch_webpage(
     """
     from src.web.fetch import FetchError, fetch
 
-    url = url.strip().partition("#")[0]
-    if url.partition("#")[0] not in context.links:  # a fragment is never sent
+    url = url.strip().partition("#")[0]  # a fragment is never sent
+    if url not in context.links:
         raise ToolError(
             "Not opened: no person, search or page gave this exact address. "
             "Search for the page, or ask for its link."

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from src.files import Attachment, FileError
-from src.tools.attachments import pick
+from src.tools.attachments import is_picture, pick
 
 OLD, NEW = Attachment("F1", "image.png"), Attachment("F2", "image.png")
 FROM_A_MAC = Attachment("F3", unicodedata.normalize("NFD", "회의록.PDF"))
@@ -22,3 +22,8 @@ def test_a_shared_name_means_the_newer_file_and_an_id_reaches_the_older():
 def test_anything_else_is_refused_with_what_there_is(name):
     with pytest.raises(FileError, match=r"image.png \(id F2\), image.png \(id F1\)"):
         pick(LISTED, [name])
+
+
+def test_a_photo_without_a_type_is_a_picture_and_svg_is_a_document():
+    assert is_picture(Attachment("F1", "IMG_1.HEIC", "application/octet-stream"))
+    assert not is_picture(Attachment("F2", "logo.svg", "image/svg+xml"))

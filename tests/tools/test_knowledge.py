@@ -31,7 +31,7 @@ def test_long_passages_rows_and_pages_all_keep_their_source(internet, tool_conte
         {"content": {"row": [{"columnName": "days", "columnValue": "15"}]}, "documentId": "d-7"},
     ]
     text = search(tool_context(KNOWLEDGE_BASE_ID=base.ID)).text
-    assert "Source: s3://docs/rules.pdf (page 3)" in text
+    assert "Source: s3://docs/rules.pdf (page 3 or 4)" in text
     assert "characters cut" in text
     assert text.endswith("Source: d-7\ndays: 15")
 
