@@ -18,6 +18,7 @@ from tests.stack import samples
 from tests.stack.drawing import picture
 from tests.stack.fleet import ROOT
 from tests.stack.knowledge import Knowledge
+from tests.stack.mcp_server import Wiki
 from tests.stack.models import COMPATIBLE_URL, Say
 from tests.web.sites import Sites
 
@@ -66,54 +67,67 @@ def created(world, size):
     return "create_file", {"name": "a.csv", "content": "강남,=1+1,100\n" * size}, {}
 
 
-READ = "read_attached_document"
+def contract(paragraphs):
+    return samples.docx(["계약 조건."] * paragraphs)
+
+
+def photo(megapixels):
+    return picture((megapixels * 250, 4000), format="JPEG")
+
+
+READ, ROWS = "read_attached_document", ("rows", 10_000, 100_000)
+SMALL_CALLS = {
+    "get_current_time": {},
+    "search_web": {"query": "news"},
+    "search_knowledge": {"query": "leave"},
+    "generate_image": {"prompt": "a cat"},
+    "list_channels": {},
+    "get_member_info": {"user": "Colleague"},
+    "save_memo": {"key": "lunch", "content": "Friday"},
+    "read_memo": {"key": "*"},
+    "schedule_task": {"prompt": "Remind me", "in_minutes": 60},
+    "list_tasks": {},
+    "wiki__search": {"query": "leave"},
+}
 # Each with the unit of its sizes, an ordinary size and a large one.
 TOOLS = {
     "PDF": (with_file(READ, "a.pdf", heavy_pdf), "MB", 2.5, 25),
-    "Sheet": (with_file(READ, "a.xlsx", sheet), "rows", 10_000, 100_000),
-    "Word": (with_file(READ, "a.docx", lambda n: samples.docx(["계약 조건."] * n)), "paragraphs", 1000, 10_000),
-    "Total by branch": (with_file("python_exec", "a.xlsx", sheet, code=TOTAL), "rows", 10_000, 100_000),
-    "Photo": (
-        with_file("read_attached_images", "a.jpg", lambda mp: picture((mp * 250, 4000), format="JPEG")),
-        "MP", 4, 40,
-    ),
+    "Sheet": (with_file(READ, "a.xlsx", sheet), *ROWS),
+    "Word": (with_file(READ, "a.docx", contract), "paragraphs", 1000, 10_000),
+    "Total by branch": (with_file("python_exec", "a.xlsx", sheet, code=TOTAL), *ROWS),
+    "Photo": (with_file("read_attached_images", "a.jpg", photo), "megapixels", 4, 40),
     "CSV": (created, "rows", 500, 5000),
     "Thread": (among_messages("fetch_thread_history", True), "replies", 200, 2000),
     "Channel": (among_messages("read_history", False), "messages", 200, 2000),
-    **{
-        tool: (simply(tool, **arguments), "", None)
-        for tool, arguments in {
-            "get_current_time": {},
-            "search_web": {"query": "news"},
-            "search_knowledge": {"query": "leave"},
-            "generate_image": {"prompt": "a cat"},
-            "list_channels": {},
-            "get_member_info": {"user": "Colleague"},
-            "save_memo": {"key": "lunch", "content": "Friday"},
-            "read_memo": {"key": "*"},
-            "schedule_task": {"prompt": "Remind me", "in_minutes": 60},
-            "list_tasks": {},
-        }.items()
-    },
-}  # fmt: skip
+    **{tool: (simply(tool, **arguments), "", None) for tool, arguments in SMALL_CALLS.items()},
+}
 
 
 def tool_rows(internet):
-    for name, (case, unit, *sizes) in TOOLS.items():
-        for size in sizes:
-            with real_processes(internet, KNOWLEDGE_BASE_ID=Knowledge.ID) as world:
-                Knowledge(internet)
-                tool, arguments, where = case(world, size)
-                uses(world, tool, **arguments)
-                for _ in range(RUNS + 1):
-                    world.ask("Please.", **where)
-                ends = [json.loads(line) for line in world.fleet.logs if '"tool.end"' in line]
-                assert not any(end["failed"] for end in ends), world.models.prompts[-1].results
-                first, *warm = [end["ms"] / 1000 for end in ends]
-                yield _tool_row(
-                    tool, f"{name}, {size:,} {unit}" if size else "", first, warm, peak_mb()
-                )
+    with Wiki() as wiki:
+        servers = {"wiki": wiki.config(no_approval=["search"])}
+        needs = {
+            "search_knowledge": {"KNOWLEDGE_BASE_ID": Knowledge.ID},
+            "wiki__search": {"MCP_SERVERS": servers},
+        }
+        for name, (case, unit, *sizes) in TOOLS.items():
+            for size in sizes:
+                with real_processes(internet, **needs.get(name, {})) as world:
+                    Knowledge(internet)
+                    yield _timed(
+                        world, f"{name}, {size:,} {unit}" if size else "", *case(world, size)
+                    )
     yield from _page_rows(internet)
+
+
+def _timed(world, input, tool, arguments, where):
+    uses(world, tool, **arguments)
+    for _ in range(RUNS + 1):
+        world.ask("Please.", **where)
+    ends = [json.loads(line) for line in world.fleet.logs if '"tool.end"' in line]
+    assert not any(end["failed"] for end in ends), world.models.prompts[-1].results
+    first, *warm = [end["ms"] / 1000 for end in ends]
+    return _tool_row(tool, input, first, warm, peak_mb())
 
 
 def _tool_row(tool, input, first, warm, megabytes):

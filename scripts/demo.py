@@ -1,5 +1,10 @@
 """Plays a short conversation through the real Lambda handler, on the loopback stack."""
 
+import contextlib
+import io
+import os
+import sys
+import tempfile
 import time
 
 from rich.console import Console, Group
@@ -50,13 +55,13 @@ def drawn(world, root):
 def play(world, console):
     world.models.script, world.slack.latency = script, 0.12
     root = None
-    with Live(console=console, auto_refresh=False) as live:
+    with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
         for question in QUESTIONS:
             turn = world.send(world.compose(question, thread=root))
             root, end = root or turn.message, time.monotonic() + 30
             while not any("feedback" in reply.buttons for reply in turn.replies):
                 if time.monotonic() > end:
-                    raise SystemExit("\n".join(["No answer came.", *world.fleet.logs]))
+                    raise SystemExit("\n".join(["No answer came.", *world.functions.errors]))
                 live.update(drawn(world, root), refresh=True)
                 time.sleep(0.05)
             world.settle()
@@ -64,16 +69,20 @@ def play(world, console):
 
 
 def main():
-    console, internet = Console(), Internet()
+    console, internet = Console(file=sys.stdout), Internet()
     console.print(
         "The model is [bold]scripted[/]; Slack and AWS are stand-ins on this machine.\n"
         "The handler, the agent, the tool and the SDKs are the real ones."
     )
-    try:
-        with World(internet, processes=True, BOT_CURSOR=CURSOR) as world:
-            play(world, console)
-    finally:
-        internet.close()
+    os.environ.clear()  # none of your own settings or keys, from here or from .env.local
+    with (
+        contextlib.closing(internet),
+        tempfile.TemporaryDirectory() as empty,
+        contextlib.chdir(empty),
+        contextlib.redirect_stdout(io.StringIO()),  # the handler's log
+        World(internet, BOT_CURSOR=CURSOR) as world,
+    ):
+        play(world, console)
     calls = len(world.models.prompts[-1].results)
     console.print(f"\n{len(world.models.prompts)} model hops and {calls} tool calls.", end=" ")
     console.print("For a real model: [bold]make chat[/]")

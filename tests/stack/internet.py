@@ -66,7 +66,9 @@ class Exchange(BaseHTTPRequestHandler):
         address = urlsplit(self.path)
         self.host = urlsplit("//" + self.headers["Host"]).hostname
         self.route, self.query = address.path, dict(parse_qsl(address.query))
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(self.body) < length:
+            raise ConnectionResetError
         self.server.requests.append((self.host, self.route, dict(self.headers)))
         for pattern, serve in list(self.server.hosts.items()):
             if fnmatch.fnmatch(self.host, pattern):

@@ -76,8 +76,11 @@ class World:
 
     def __enter__(self):
         if self._processes:
+            import pytest
+
             from tests.stack.fleet import Fleet
 
+            pytest.importorskip("awslambdaric", reason="AWS's runtime client is for Linux only")
             options = {} if self._processes is True else self._processes
             variables = {name: value for name, value in self.environment.items() if value}
             self.fleet = Fleet(variables, timeout=self.timeout, **options)
