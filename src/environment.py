@@ -139,7 +139,11 @@ def _load_env_file() -> None:
     from dotenv.parser import parse_stream
 
     found = {}
-    for line in parse_stream(io.StringIO(decode(ENV_FILE.read_bytes()), newline=None)):
+    try:
+        text = decode(ENV_FILE.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{ENV_FILE} cannot be read: {error}.") from None
+    for line in parse_stream(io.StringIO(text, newline=None)):
         if line.error:  # skipping it could drop an allowlist
             raise ConfigError(f"{ENV_FILE}, line {line.original.line}: expected NAME=value.")
         if line.key and line.value:

@@ -10,19 +10,20 @@ SWITCHES = {
     **dict.fromkeys(("off", "false", "no", "0"), False),
 }
 # In order, after any BOM. Unguided, a short CP949 line such as "회의는 3시" is misread.
-_ENCODINGS = ["utf-8", "cp949", "cp1252"]
+# Nearly any bytes are valid Windows-1252, so with that here, damaged Korean would pass for it.
+_ENCODINGS = ["utf-8", "cp949"]
 
 
 def decode(data: bytes) -> str:
-    """Raises `ValueError` for what is not text in one of the encodings that people use here."""
+    """Raises `ValueError` for what is not whole text in an encoding that people use here."""
     from bs4.dammit import UnicodeDammit
 
     found = UnicodeDammit(data, user_encodings=_ENCODINGS)
-    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
-    is_expected = encoding in _ENCODINGS or encoding == found.detector.sniffed_encoding
+    text, marked = found.unicode_markup or "", found.detector.sniffed_encoding
+    is_expected = found.original_encoding in ([marked] if marked else _ENCODINGS)
     is_damaged = found.contains_replacement_characters or text.count("\0") * 50 > len(text)
     if text and (is_damaged or not is_expected):
-        raise ValueError("not text in UTF-8, CP949, Windows-1252 or UTF-16 with a byte order mark")
+        raise ValueError("not intact text in UTF-8, CP949 or UTF-16 with a byte order mark")
     return text
 
 

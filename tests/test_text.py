@@ -23,10 +23,16 @@ def test_korean(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("text", WESTERN)
 def test_western(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", WESTERN)
+def test_windows_1252_is_refused_by_name(text):
+    with pytest.raises(ValueError, match="UTF-8, CP949"):
+        decode(text.encode("cp1252"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
@@ -59,7 +65,7 @@ def test_a_stray_zero_in_a_log():
 
 
 def test_binary_is_refused():
-    with pytest.raises(ValueError, match="not text"):
+    with pytest.raises(ValueError, match="not intact text"):
         decode(random.Random(1).randbytes(5000))
 
 

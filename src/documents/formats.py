@@ -29,13 +29,6 @@ _OLD_FORMATS = {
     "PowerPoint Document": "is in the old PowerPoint format (.ppt). Ask for it as .pptx or PDF.",
     "WordDocument": "is in the old Word format (.doc). Ask for it as .docx or PDF.",
 }
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
-# What the wrong encoding hardly ever yields: Korean, an accented word, a BOM, typography.
-_INTACT = {
-    "utf-8": r"(?<!\ufffd)[가-힣]|[a-z][À-ÿ]|[\ufeff\u2010-\u2026€\U0001f300-\U0001faff]",
-    "cp949": r"[가-힣](?=[가-힣])",
-}
-_BROKEN = r"\ufffd+|[\0-\x08\x0e-\x1a\x1c-\x1f]"
 _BINARY_NAMES = (".pdf", ".docx", ".xlsx", ".pptx", ".hwpx")
 _PAGE_NAMES = (".html", ".htm", ".xhtml", ".xls", ".doc", ".canvas")
 
@@ -105,32 +98,15 @@ def _open_compound(data: bytes) -> Document:
     return open_workbook(data, None)
 
 
-def _refuse_bad_bytes(data: bytes) -> None:
-    """For one bad byte, `decode` would take the whole file to be in the next of its encodings."""
-    for encoding in ("utf-16",) if data.startswith(_UTF16_MARKS) else _INTACT:
-        try:
-            data.decode(encoding)
-        except UnicodeDecodeError as error:
-            text = data[: error.start + 65536].decode(encoding, "replace")
-            bad = len(re.findall(_BROKEN, text))
-            if encoding == "utf-16" or len(re.findall(_INTACT[encoding], text)) >= bad:
-                line = data[: error.start].decode(encoding).count("\n") + 1
-                raise Unreadable(
-                    f"is {encoding.upper()} text with a cut or stray byte in line {line:,}. "
-                    "Ask for it to be saved and sent again."
-                ) from None
-        else:
-            return
-
-
 def _open_text(name: str, data: bytes) -> Document:
-    _refuse_bad_bytes(data)
     try:
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except ValueError as error:
         if name.endswith(_BINARY_NAMES):
             raise Unreadable("is damaged, or locked by DRM software.") from None
-        raise Unreadable(f"is of a type that is not supported: {error}. {_SUPPORTED}") from None
+        raise Unreadable(
+            f"is not supported: it is {error}. Ask for text saved as UTF-8. {_SUPPORTED}"
+        ) from None
     # Source that merely holds tags, such as a template, is shown as it is. A canvas has no suffix.
     is_source = re.search(r"\.[a-z]{1,10}$", name) and not name.endswith(_PAGE_NAMES)
     page = r"\s*<(!doctype html|html)" if is_source else r"\s*<(!|\?xml|h[1-6]\b|html|head|body"

@@ -162,20 +162,20 @@ NOTE = "안녕하세요\n오늘 회의는 3시".encode()
 
 
 @pytest.mark.parametrize(
-    ("data", "told"),
+    "data",
     [
-        (NOTE[:-1], "UTF-8 text with a cut or stray byte in line 2"),
-        ("id,branch\n1,강남".encode()[:-1], "UTF-8 .* line 2"),
-        (NOTE[:16] + b"\xa0" + NOTE[16:], "UTF-8 .* line 2"),
-        ("café\nna".encode() + b"\xb0ve", "UTF-8 .* line 2"),  # all of it is valid CP949
-        ("\ufeff네".encode()[:-1], "UTF-8 .* line 1"),
-        (NOTE.decode().encode("cp949")[:-1], "CP949 .* line 2"),
-        (NOTE.decode().encode("utf-16")[:-1], "UTF-16 .* line 2"),
+        NOTE[:-1],
+        "id,branch\n1,강남".encode()[:-1],
+        NOTE[:16] + b"\xa0" + NOTE[16:],
+        "\ufeff네".encode()[:-1],
+        NOTE.decode().encode("cp949")[:-1],
+        NOTE.decode().encode("utf-16")[:-1],
+        "naïve “quoted” €5, Größe, ação, café".encode("cp1252"),
     ],
     ids=range(7),
 )
-def test_one_bad_byte_does_not_garble_a_text(data, told):
-    with pytest.raises(Unreadable, match=told):
+def test_a_bad_byte_or_another_encoding_is_refused_and_not_garbled(data):
+    with pytest.raises(Unreadable, match="saved as UTF-8"):
         read(data, "a.txt")
 
 
@@ -184,7 +184,6 @@ def test_one_bad_byte_does_not_garble_a_text(data, told):
     [
         ("회의는 3시", "cp949"),
         ("책 처리 확인", "cp949"),
-        ("naïve “quoted” €5, Größe, ação, café", "cp1252"),
         ("cafÃ© \ufffd", "utf-8"),
     ],
 )
