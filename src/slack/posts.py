@@ -86,6 +86,9 @@ class Posts:
             self._look_if_possible(patient)
             if not self._surplus and [post.content for post in self.shown] == list(contents):
                 return
+            # Keep the newest. Twins that each kept their own would delete one another's.
+            while len(self.shown) > len(contents):
+                self._surplus.append(self.shown.pop(0).ts)
             self._insist(contents, patience)
 
     def _insist(self, contents: Sequence[Content], patience: float) -> None:

@@ -213,6 +213,19 @@ class TestWhenTheTableLetsASecondAttemptIn:
         assert_whole(world, turn, 20)
         assert is_done(table, f"C01:{turn.message.ts}")
 
+    def test_twins_that_can_no_longer_look_do_not_delete_each_other(self, world):
+        def twin(method, call):
+            if method == "conversations.replies" and "n19" in turn.shown and not own:
+                own.extend(turn.replies)
+                leave_preview(world, f"C01:{turn.message.ts}", thread=turn.message)
+            if method == "chat.delete":
+                world.slack.delete(own[0])
+                world.slack.fail("conversations.replies", "missing_scope", times=math.inf)
+
+        turn, own, world.slack.trouble = world.compose("Hello"), [], twin
+        self.send_past_the_claim(world, turn)
+        assert_whole(world, turn, 20)
+
     def test_an_answer_that_the_twin_has_swept_up_comes_again(self, world):
         def sweep_each_other(method, call):
             if method == "chat.postMessage" and len(calls_to(world, method)) == 1:
