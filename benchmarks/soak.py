@@ -47,6 +47,7 @@ def main() -> int:
                 stories,
                 report,
                 at_once=options.at_once,
+                fleet={"python": ["nice", sys.executable]},  # or they starve the stand-ins
                 warm=options.at_once * 3 // 2,
                 seconds=options.minutes * 60 - (time.monotonic() - began),
                 **USUAL | settings,

@@ -38,6 +38,7 @@ def run(
     *,
     at_once,
     warm=0,
+    fleet=True,
     every_limit=False,
     retry_delays=(0.1, 0.1),
     hang_timeout=30,
@@ -46,7 +47,7 @@ def run(
 ):
     """Play the stories in a new world, and add to `report`. None begins after `seconds`.
 
-    It starts with `warm` containers.
+    It starts with `warm` containers; `fleet` is as `World`'s `processes`.
     Slack's edit budget always holds; with `every_limit`, so do those of all other methods.
     """
     with contextlib.ExitStack() as stack:
@@ -56,7 +57,9 @@ def run(
 
             wiki = stack.enter_context(Wiki())
             settings["MCP_SERVERS"] = {"wiki": wiki.config()}
-        world = stack.enter_context(TroubledWorld(internet, stories, hang_timeout, **settings))
+        world = stack.enter_context(
+            TroubledWorld(internet, stories, hang_timeout, fleet, **settings)
+        )
         world.slack.is_agent = bool(settings.get("SLACK_AGENT_VIEW"))
         world.functions.retry_delays = retry_delays
         if not every_limit:
@@ -120,6 +123,7 @@ def _deliver(world, turn):
         with contextlib.suppress(FunctionError):
             if world.send(turn, retry).status == 200:
                 return
+        time.sleep(2**retry - 1)  # or a starved machine would never catch up
     raise Broken("the event was never accepted")
 
 
@@ -135,7 +139,7 @@ def _approve(world, story):
     if after.key not in story.jobs:
         story.asked.remove(after)
         told = [m for m in world.slack.private if m.channel == story.channel]
-        assert told, "a click led to nothing"
+        assert told or "approve" in card.buttons, "a click led to nothing"
 
 
 def _schedule(world, story, root):

@@ -21,8 +21,8 @@ _OUTAGE_SECONDS = 6
 class TroubledWorld(World):
     """`hang_timeout` is the function's timeout in the stories that hang until it."""
 
-    def __init__(self, internet, stories, hang_timeout, **settings):
-        super().__init__(internet, processes=True, **settings)
+    def __init__(self, internet, stories, hang_timeout, fleet, **settings):
+        super().__init__(internet, processes=fleet, **settings)
         self.stories = {story.mark: story for story in stories}
         self._hang_timeout, self._requests, self._lock = hang_timeout, {}, threading.Lock()
         self._chance = random.Random(stories[0].seed)

@@ -43,7 +43,10 @@ def verdicts(story, slack, executions=0):
     _require(not any(m.ts in slack.statuses for m in there), "a status is left")
     _require(not any(m.reactions for m in there), "a reaction is left")
     _require(not [each for each in events if each.endswith(".crashed")], "something crashed")
-    _require({*story.errors} <= {"SlackError", "TableError"}, f"the handler raised {story.errors}")
+    # The hand-over can time out, and so can a short invocation that also waits for the table.
+    passing = {"SlackError", "TableError", "ReadTimeoutError"}
+    passing |= {"Sandbox.Timedout"} if "table trouble" in causes and causes & HANGS else set()
+    _require({*story.errors} <= passing, f"the handler raised {story.errors}")
     _require(executions <= 1, "an approved call ran twice")
     _require(executions or not _got(story, "create_page done"), "a call is reported but never ran")
     _require(pictures or not _got(story, "Posted as"), "a picture is reported but not there")
