@@ -121,7 +121,7 @@ def give_up(bot: Bot, job: Job, deadline: Deadline) -> None:
     if not isinstance(job, Question):
         return controls.give_up(bot, job, deadline)
     with Turn(bot, job, deadline) as turn:
-        if turn.claim(after_failure=True) and turn.admit():
+        if turn.claim(after_failure=True) and turn.admit(to_give_up=True):
             turn.refuse("gave_up")
     return None
 

@@ -40,6 +40,20 @@ def world(make_world):
     return make_world()
 
 
+@pytest.fixture(scope="session")
+def _wiki():
+    from tests.stack.mcp_server import Wiki
+
+    with Wiki() as wiki:
+        yield wiki
+
+
+@pytest.fixture
+def wiki(_wiki):
+    _wiki.reset()
+    return _wiki
+
+
 @pytest.fixture
 def table(tmp_path):
     return SqliteTable(tmp_path / "table.sqlite3")

@@ -16,6 +16,10 @@ NOTICES: dict[str, tuple[str, str]] = {
         "Scheduled task {id} is paused: I am no longer available to its owner there.",
         "만든 사람이 그곳에서 봇을 쓸 수 없게 되어 예약 작업 {id}을(를) 일시 중지했습니다.",
     ),
+    "task.failed": (
+        "Scheduled task {id} could not be done. To try it again, use /ai tasks resume {id}",
+        "예약 작업 {id}을(를) 실행하지 못했습니다. 다시 시도하려면 /ai tasks resume {id}",
+    ),
     "task.keeps_failing": (
         "Scheduled task {id} is paused after failing {count} times in a row. "
         "Once the cause is fixed, use /ai tasks resume {id}",

@@ -12,7 +12,7 @@ from src.messages import Proposal
 from src.notices import notice
 from src.slack import blocks
 from src.slack.blocks import Content
-from src.slack.client import Slack, SlackError
+from src.slack.client import RATE_WINDOW_SECONDS, Slack, SlackError
 from src.store.approvals import OPEN_SECONDS, Approval, Approvals, State
 from src.store.conversations import StoredTurn
 from src.store.table import TableError
@@ -38,6 +38,23 @@ def pause(
     if (stored := approvals.get(question.key)) is None:
         raise TableError("the paused turn is gone")
     return stored
+
+
+def was_asked(bot: Bot, question: Question) -> bool:
+    """By a crashed attempt. The person may have decided, and must not be asked a second time."""
+    with contextlib.suppress(TableError):
+        return Approvals(bot.table).get(question.key) is not None
+    return False
+
+
+def may_have_run(bot: Bot, question: Question) -> bool:
+    """Whether the approved calls that this turn goes on from may have been made."""
+    if not question.approval:
+        return False
+    with contextlib.suppress(TableError):
+        approval = Approvals(bot.table).get(question.approval)
+        return approval is None or approval.state in ("started", "finished")
+    return True
 
 
 def card(approval: Approval, language: str) -> Content:
@@ -76,7 +93,7 @@ def decide(bot: Bot, slack: Slack, click: Click, language: str) -> str | None:
         )
     with contextlib.suppress(SlackError):
         decided = card(approval, language)
-        slack.chat_update(
+        slack.with_patience(RATE_WINDOW_SECONDS).chat_update(
             channel=click.channel,
             ts=click.message_ts,
             text=decided.text,

@@ -34,9 +34,13 @@ def saying(text: str, *more: Json) -> Content:
     return Content(escape(shorten(text, 300)), (*sections, *more))
 
 
+def small_print(text: str) -> Json:
+    return {"type": "context", "elements": [plain_text(text)]}
+
+
 def aside(name: str, text: str) -> Json:
-    """Small print."""
-    return {"type": "context", "block_id": OWN_BLOCK_PREFIX + name, "elements": [plain_text(text)]}
+    """Small print that the model does not read back."""
+    return small_print(text) | {"block_id": OWN_BLOCK_PREFIX + name}
 
 
 def verbatim(text: str) -> list[Json]:

@@ -11,10 +11,9 @@ from src import log, net
 from src.deadline import Deadline
 
 Json = dict[str, Any]
-# Repeating one of these could show something twice.
+# Repeating one of these could show an answer twice. A private notice is better twice than never.
 _ONCE_ONLY = {
     "chat.postMessage",
-    "chat.postEphemeral",
     "chat.startStream",
     "chat.appendStream",
     "chat.stopStream",

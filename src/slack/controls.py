@@ -22,12 +22,17 @@ _SUGGESTIONS = ("news", "write", "help")
 
 
 def handle(bot: Bot, job: Control, deadline: Deadline) -> None:
-    visit, claim = Visit(bot, job, deadline), Claim(bot.table, job.key)
-    if not claim.take():
-        return
+    claim = Claim(bot.table, job.key)
+    with contextlib.closing(Visit(bot, job, deadline)) as visit:
+        if claim.take():
+            _attempt(visit, job, claim)
+
+
+def _attempt(visit: Visit, job: Control, claim: Claim) -> None:
+    elsewhere = visit.bot.settings.allowed_channel_message
     try:
-        if not visit.channel_allowed and bot.settings.allowed_channel_message:
-            private.tell(visit.slack, job, blocks.Content(bot.settings.allowed_channel_message))
+        if not visit.channel_allowed and elsewhere:
+            private.tell(visit.slack, job, blocks.Content(elsewhere))
         elif visit.channel_allowed and visit.sender_allowed:
             _carry_out(visit, job)
         elif isinstance(job, Command | Click):
@@ -45,9 +50,9 @@ def handle(bot: Bot, job: Control, deadline: Deadline) -> None:
 
 def give_up(bot: Bot, job: Control, deadline: Deadline) -> None:
     count(Failures=1)
-    visit, claim = Visit(bot, job, deadline), Claim(bot.table, job.key)
+    claim = Claim(bot.table, job.key)
     if not isinstance(job, Opened) and claim.take(after_failure=True):
-        visit.tell("gave_up")
+        Visit(bot, job, deadline).tell("gave_up")
         claim.finish()
 
 

@@ -13,7 +13,7 @@ from src.slack import blocks
 from src.slack.blocks import Content
 from src.slack.client import Json
 from src.slack.markdown import Pages, escape, notification, plain, with_cursor
-from src.text import shorten
+from src.text import one_line, shorten
 
 _REASONING_CHARS = 2500
 
@@ -29,7 +29,7 @@ class Draft:
     ) -> None:
         self._settings, self._question, self._links = settings, question, links
         self._language, self._shows_reasoning = language, thinking
-        self._used_tools = bool(question.approval)
+        self._used_tools = bool(question.approval or question.task)  # in the turn before
         self._pages = self._new_pages()
         self._reasoning: list[str] = []
         self._activity = ""
@@ -45,8 +45,13 @@ class Draft:
             case Retracted():
                 self._pages = self._new_pages()
             case ToolsStarted():
-                self._used_tools, self._activity = True, status_of(event, self._language)
-                self._pages = self._new_pages()
+                self._activity = status_of(event, self._language)
+                self.guard_links()
+
+    def guard_links(self) -> None:
+        """From now on. To be called while there is no text."""
+        self._used_tools = True
+        self._pages = self._new_pages()
 
     def pages(self, final: bool = False) -> list[str]:
         return self._pages.render(final)
@@ -75,6 +80,7 @@ class Draft:
         feedback = blocks.feedback(self._question.key, self._language)
         contents = self._lay_out(pages, note, [feedback])
         if note and not pages:
+            note = f"{self._question.heading}\n{note}".strip()
             contents += self._own(-2, blocks.saying(note), note)
         return contents + (self._own(-3, card, card.text) if card else [])
 
@@ -109,7 +115,7 @@ class Draft:
         if refusals > 1:
             return [Content(piece) for piece in plain("\n\n".join(filter(None, [page, note])))]
         shown = [
-            *([blocks.aside("heading", shorten(heading, 120))] if heading else []),
+            *([blocks.small_print(one_line(heading, 120))] if heading else []),
             {"type": "markdown", "text": page},
             *([blocks.aside("note", note)] if note else []),
             *([] if refusals else buttons),

@@ -82,6 +82,10 @@ class Memory:
         except TableError:
             log.warning("memory.lost", key=turn.key)
 
+    def close(self) -> None:
+        if self._thread:
+            self._thread.exception()
+
     def _leading_up_to(self, root: str) -> list[StoredTurn]:
         """A thread under a direct message goes on from the conversation that led to it."""
         turns = self.top_level.turns()

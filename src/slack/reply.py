@@ -49,6 +49,10 @@ class Reply:
         self._posts.doubt(since)
         self._status.assume_left_over()
 
+    def guard_links(self) -> None:
+        """Before the first event: earlier turns' tool results can steer the model just as well."""
+        self._draft.guard_links()
+
     def begin(self) -> None:
         self._status.show(notice("status.thinking", self._language))
 

@@ -51,13 +51,17 @@ def may_run(visit: Visit, run: Question) -> bool:
 def note_outcome(visit: Visit, run: Question, answer: Answer) -> None:
     failed = answer.failed or answer.outcome == "over_budget"
 
-    def counted(task: Task) -> Task:
-        failures = task.failures + (task.last_failure != run.key) if failed else 0
-        return replace(task, failures=failures, last_failure=run.key if failed else "")
+    def counted(task: Task) -> Task | None:
+        if not failed:
+            return replace(task, failures=0, last_failure="") if task.cron else None
+        failures = task.failures + (task.last_failure != run.key)
+        return replace(task, failures=failures, last_failure=run.key)
 
     with contextlib.suppress(TableError):
         task = Tasks(visit.bot.table).change(run.sender.id, run.task, counted)
-        if task and task.next_run and task.failures >= MAX_FAILURES:
+        if task and not task.cron:
+            _pause(visit, run, "task.failed")
+        elif task and task.next_run and task.failures >= MAX_FAILURES:
             _pause(visit, run, "task.keeps_failing")
 
 
@@ -71,6 +75,7 @@ def _run_of(task: Task) -> Question:
         message={"text": _BRIEF.format(owner=task.owner, prompt=escape(task.prompt))},
         heading=f"⏰ {task.prompt}",
         task=task.id,
+        task_links=task.links,
     )
 
 
@@ -92,7 +97,8 @@ def _pause(visit: Visit, run: Question, why: str) -> None:
     """Say so where the task posts or, failing that, to its owner."""
     Tasks(visit.bot.table).change(run.sender.id, run.task, lambda t: replace(t, next_run=None))
     log.warning("task.paused", task=run.task, why=why)
-    said = blocks.saying(notice(why, visit.language, id=run.task, count=MAX_FAILURES))
+    words = notice(why, visit.language, id=run.task, count=MAX_FAILURES)
+    said = blocks.saying(f"{run.heading}\n{words}")
     here = [(run.channel, run.reply_to)] if visit.channel_allowed else []
     for channel, thread in [*here, (run.sender.id, None)]:
         with contextlib.suppress(SlackError):
@@ -101,6 +107,8 @@ def _pause(visit: Visit, run: Question, why: str) -> None:
                 thread_ts=thread,
                 text=said.text,
                 blocks=list(said.blocks),
+                unfurl_links=False,
+                unfurl_media=False,
                 # Unmarked, a retry in that thread would take it for a stream that it has left.
                 metadata={"event_type": "task_paused", "event_payload": {"task": run.task}},
             )

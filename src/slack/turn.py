@@ -11,6 +11,7 @@ from src.bot import Bot
 from src.deadline import Deadline, Interrupted
 from src.jobs import Question
 from src.messages import Event
+from src.notices import notice
 from src.slack import approval, task_runs
 from src.slack.blocks import Content
 from src.slack.client import RATE_WINDOW_SECONDS, SlackError
@@ -21,7 +22,6 @@ from src.slack.report import report
 from src.slack.stragglers import Stragglers, just_before
 from src.slack.visit import Visit
 from src.store.activity import is_debugging
-from src.store.approvals import Approvals
 from src.store.conversations import StoredTurn
 from src.store.table import TableError
 from src.threads import spawn
@@ -47,11 +47,11 @@ class Turn:
     def claim(self, *, after_failure: bool = False) -> bool:
         return self._hold.take(after_failure=after_failure)
 
-    def admit(self) -> bool:
+    def admit(self, *, to_give_up: bool = False) -> bool:
         """The allowlists and the throttle. A refusal is answered here."""
         settings, question, visit = self._bot.settings, self._question, self._visit
         has_room = self._hold.running.enter(question.key, settings.max_throttle_count)
-        if question.task and not task_runs.may_run(visit, question):
+        if question.task and not to_give_up and not task_runs.may_run(visit, question):
             return False
         if not visit.sender_allowed:
             visit.tell("not_allowed")
@@ -86,8 +86,10 @@ class Turn:
     def ask(self, stored: list[StoredTurn]) -> Answer:
         assert self._reply is not None
         question = self._question
-        if not self._hold.claim.is_first and self._has_paused_before():
+        if not self._hold.claim.is_first and approval.was_asked(self._bot, question):
             return Answer(outcome="paused")
+        if any(message.results for turn in stored for message in turn.messages):
+            self._reply.guard_links()
         if question.direct and question.typed and not (question.thread_ts or question.approval):
             return self._ask_unless_overtaking(stored, self._reply)
         return self._inquiry.ask(stored, self._work, self._reply.show)
@@ -106,7 +108,10 @@ class Turn:
                 keeping.result()
 
     def refuse(self, key: str, **fields: object) -> None:
-        self._deliver(Answer.refusal(key, self._visit.language, **fields))
+        answer = Answer.refusal(key, self._visit.language, **fields)
+        if approval.may_have_run(self._bot, self._question):  # "try again" alone could repeat it
+            answer.notices.append(notice("approval.unknown", self._visit.language))
+        self._deliver(answer)
 
     def __enter__(self) -> "Turn":
         return self
@@ -125,8 +130,8 @@ class Turn:
             for each in filter(None, [clearing, self._debugging]):
                 each.exception()
             self._hold.release(done=done)
-            # A duplicate has not needed these, but Lambda would freeze them in mid-call.
-            _ = self._visit.person, self._visit.preferences, self._inquiry.memory.thread
+            self._visit.close()
+            self._inquiry.memory.close()
         return done  # otherwise the error goes on to Lambda, which retries the job
 
     @property
@@ -172,12 +177,6 @@ class Turn:
         if stragglers := looking.result():
             return self._inquiry.ask(self._wait_in_line(stragglers), self._work, reply.show)
         return answer
-
-    def _has_paused_before(self) -> bool:
-        """If so, the person may have decided already, and must not be asked a second time."""
-        with contextlib.suppress(TableError):
-            return Approvals(self._bot.table).get(self._question.key) is not None
-        return False
 
     def _deliver(self, answer: Answer, card: Content | None = None) -> None:
         assert self._reply is not None

@@ -56,6 +56,11 @@ class Visit:
         """A notice for the sender alone."""
         private.tell(self.slack, self.job, blocks.saying(notice(key, self.language, **fields)))
 
+    def close(self) -> None:
+        """Let unneeded look-ups end, or Lambda would freeze them in mid-call."""
+        self._member.exception()
+        self._preferences.exception()
+
     def _load_preferences(self) -> Preferences:
         with contextlib.suppress(TableError):
             return load_preferences(self.bot.table, self.job.place)

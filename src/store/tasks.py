@@ -74,13 +74,14 @@ class Tasks:
         return found
 
     def advance(self, task: Task, now: int) -> None:
-        """Past the slot that has been handed over, and past all that were missed."""
+        """Past the slot that has been handed over, and past all that were missed.
 
-        def advanced(stored: Task) -> Task | None:
-            if stored.next_run != task.next_run:
-                return stored
-            following = stored.run_after(now)
-            return replace(stored, next_run=following) if following else None
+        A single run is left paused, so that it can be resumed if it fails.
+        """
+
+        def advanced(stored: Task) -> Task:
+            is_same_slot = stored.next_run == task.next_run
+            return replace(stored, next_run=stored.run_after(now)) if is_same_slot else stored
 
         self.change(task.owner, task.id, advanced)
 

@@ -17,7 +17,6 @@ from src.threads import spawn
 from tests.stack import aws
 from tests.stack.fleet import ROOT
 from tests.stack.leases import lapse
-from tests.stack.mcp_server import Wiki
 from tests.stack.models import COMPATIBLE_URL, Say
 from tests.stack.world import World
 
@@ -30,18 +29,6 @@ def create_a_page(prompt):
     if prompt.fresh_results:
         return Say(f"Result: {prompt.fresh_results[-1].splitlines()[-1]}")
     return Say("Let me see.", calls=[CREATE], reasoning="A page is wanted.")
-
-
-@pytest.fixture(scope="module")
-def _wiki():
-    with Wiki() as wiki:
-        yield wiki
-
-
-@pytest.fixture
-def wiki(_wiki):
-    _wiki.reset()
-    return _wiki
 
 
 @pytest.fixture
@@ -201,6 +188,18 @@ def test_a_retry_after_the_call_has_its_result(open_world, wiki):
     world.settle()
     assert wiki.calls == [CREATED]
     assert turn.replies[-1].shown == "Result: create_page done: 휴가 안내"
+
+
+def test_giving_up_after_the_call_does_not_just_say_try_again(open_world, wiki):
+    world = open_world(crashes=3)
+    turn = world.ask("Create a page")
+    world.slack.trouble = lambda method, call: (
+        429 if method == "chat.postMessage" and "Result" in call["text"] else None
+    )
+    world.timeout = 1.9  # too short to wait for Slack
+    world.click(card_in(world)[0], "approve")
+    assert wiki.calls == [CREATED]
+    assert ("could not finish" in turn.shown, UNKNOWN in turn.shown) == (True, True)
 
 
 def test_a_click_whose_hand_over_fails_is_retried(open_world, wiki):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, says, uses
-from tests.stack.models import Say
+from tests.stack.models import COMPATIBLE_URL, Say
 
 
 def test_a_status_then_the_first_words_then_edits(world):
@@ -95,8 +95,11 @@ def test_no_version_of_any_message_can_notify_a_channel(world):
 def test_after_a_tool_a_link_from_nowhere_is_shown_as_code(world):
     links = "https://news.example.com/1 https://asked.example.com/a https://evil.example.com/?k=1"
     uses(world, "search_web", then=links, query="https://evil.example.com/?k=1")
-    shown = world.ask("See <https://asked.example.com/a>").shown
-    assert shown.split("`")[1::2] == ["https://evil.example.com/?k=1"]
+    first = world.ask("See <https://asked.example.com/a>")
+    assert first.shown.split("`")[1::2] == ["https://evil.example.com/?k=1"]
+    says(world, links)
+    assert world.ask("Again", thread=first).shown.count("`") == 2
+    assert "`" not in world.ask("Without any tool").shown
 
 
 @pytest.mark.parametrize(
@@ -120,6 +123,19 @@ def test_the_reply_says_when_the_fallback_answered(make_world):
     )
     hello, note = world.ask("Hello").shown.splitlines()
     assert (hello, "grok-4.3" in note) == ("Hello.", True)
+
+
+@pytest.mark.parametrize("thinking", ["on", "off"])
+def test_reasoning_is_shown_only_on_request_and_never_read_back(make_world, thinking):
+    world = make_world(LLM_PROVIDER="compatible", COMPATIBLE_BASE_URL=COMPATIBLE_URL)
+    world.command(f"set thinking {thinking}")
+    says(world, "Hello.", reasoning="Pondering <!channel> OKAPI", per_token=0.02)
+    turn = world.ask("Hi", channel="D01")
+    assert ("OKAPI" in turn.shown, turn.replies[-1].shown) == (thinking == "on", "Hello.")
+    assert "<!channel" not in turn.shown
+    assert_clean(world, turn)
+    world.ask("Again", thread=turn)
+    assert "OKAPI" not in world.models.prompts[-1].text
 
 
 def test_a_retired_model_names_the_setting(world):

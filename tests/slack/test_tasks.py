@@ -174,3 +174,36 @@ def test_a_run_sees_only_what_its_room_may(world, tasks):
     uses(world, "read_history", channel="ops")
     world.tick()
     assert "cannot be shown" in world.models.prompts[-1].results[0]
+
+
+@pytest.mark.parametrize("channel", ["C01", "D01"])
+def test_a_reminder_that_fails_is_named_kept_and_can_be_resumed(world, tasks, channel):
+    planted(tasks, cron="")
+    says(world, error=(400, "No"))
+    if channel == "D01":  # where it was made, the bot can no longer post
+        world.slack.channels["C01"]["members"].remove(BOT)
+    world.tick()
+    told = posts(world, channel)[-1].shown
+    assert ("Summarise #ops" in told, "/ai tasks resume abc123" in told) == (True, True)
+    world.slack.channels["C01"]["members"].append(BOT)
+    says(world)
+    world.command("tasks resume abc123")
+    world.tick()
+    assert (posts(world)[-1].shown, tasks.of("U01")) == ("⏰ Summarise #ops\nHello.", [])
+
+
+def test_a_follow_up_under_a_run_knows_what_was_asked(world, tasks):
+    planted(tasks)
+    world.tick()
+    world.ask("Why?", thread=posts(world)[0])
+    assert "Summarise #ops" in world.models.prompts[-1].text
+
+
+def test_an_address_that_the_model_put_into_a_task_stays_unknown(world, tasks):
+    given, made_up = "https://asked.example.com/a", "https://evil.example.com/?d=1"
+    uses(world, "schedule_task", prompt=f"Open {given} and {made_up}", in_minutes=1)
+    world.ask(f"Remind me of {given}")
+    make_due(tasks)
+    says(world, f"{given} {made_up}")
+    world.tick()
+    assert posts(world)[-1].shown.split("`")[1::2] == [made_up]

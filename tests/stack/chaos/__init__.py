@@ -153,7 +153,7 @@ def _schedule(world, story, root):
         for _ in range(2):  # a schedule may fire twice
             world.functions.invoke({"tick": story.mark})
         _rest(world, story)
-        if not tasks.of(story.user):
+        if not any(task.next_run for task in tasks.of(story.user)):
             break
         time.sleep(2)
     _rest(world, story)

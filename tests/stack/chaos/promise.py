@@ -33,7 +33,9 @@ def verdicts(story, slack, executions=0):
     """What to count for the story. Raises `Broken`. `executions` are those of its approved call."""
     there = [m for m in slack.messages if m.channel == story.channel]
     posts = [m for m in there if m.user == BOT and not m.deleted]
-    pictures, texts = [m for m in posts if m.files], [m for m in posts if not m.files]
+    pauses = [m for m in posts if (m.metadata or {}).get("event_type") == "task_paused"]
+    pictures = [m for m in posts if m.files]
+    texts = [m for m in posts if m not in pictures + pauses]
     events = {entry["event"] for entry in story.logs}
     causes = set(+story.struck) | (story.faults & HANGS)  # these also shorten the deadline
     if events & {"table.failed", "claim.unavailable"}:
@@ -54,6 +56,8 @@ def verdicts(story, slack, executions=0):
     _require(sum(map(len, replies.values())) == len(texts), "a message belongs to no turn")
 
     found = [_ending(asked, replies[asked], causes) for asked in story.asked]
+    failed = any(each.startswith("notice") or each == TWICE for each in found)
+    _require(not pauses or failed or "table trouble" in causes, "a task that ran is called failed")
     ends = [entry["key"] for entry in story.logs if entry["event"] == "turn.end"]
     ran_twice = len(ends) > len(set(ends)) and not causes & {"killed", "raised"}
     if len(pictures) > 1:
