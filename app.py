@@ -17,6 +17,7 @@ from src.bot import Bot
 from src.deadline import Deadline
 from src.environment import lambda_function, load_settings
 from src.jobs import Job, Question
+from src.loading import without_collection
 from src.slack import controls, intake, task_runs
 from src.slack.client import Json
 from src.slack.turn import Turn
@@ -144,4 +145,5 @@ def main() -> None:
 
 
 if lambda_function():
-    start()  # during Lambda's init, so that a wrong setting stops it with its message
+    with without_collection():
+        start()  # during Lambda's init, so that a wrong setting stops it with its message

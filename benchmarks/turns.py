@@ -1,5 +1,6 @@
 """Whole turns under modelled network delays: what the bot adds to what nobody can avoid."""
 
+import math
 import time
 
 from benchmarks.measure import median_ms, peak_mb, prose, real_processes
@@ -42,7 +43,7 @@ def thread_of(count):
             world.slack.add(
                 "C01", f"U0{n % 4 + 1}", f"Remark {n}, on the *deploy* of <@U02>.", root
             )
-        pages = count // 1000 + 1
+        pages = math.ceil(count / 1000)
         return world.compose("Summarise this.", thread=root), pages * SLACK
 
     return scene

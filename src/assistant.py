@@ -5,6 +5,7 @@ It chooses the model and the tools, and turns every way that a run can end into 
 
 import contextlib
 import hashlib
+import threading
 import time
 from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from msgspec import Struct, field
 from src import agent, log, prompt, providers, remote
 from src.config import ModelChoice, Settings
 from src.deadline import Interrupted
+from src.loading import without_collection
 from src.messages import (
     Event,
     HopEnded,
@@ -36,6 +38,8 @@ from src.tools.toolbox import Toolbox
 
 DENIED = "Not run: the person denied it. Do not try it again unless they ask."
 LOST = "It was started, but whether it went through is not known. Do not repeat it."
+_warm: set[str] = set()
+_warming = threading.Lock()
 
 
 class Answer(Struct, kw_only=True):
@@ -66,9 +70,13 @@ class Answer(Struct, kw_only=True):
 
 
 def warm_up(settings: Settings) -> None:
-    """Load what the first hop needs."""
-    providers.warm_up(settings)
-    built_in()
+    """Load what the first hop needs, once. A second caller waits for the first."""
+    with _warming:
+        if settings.llm_provider not in _warm:
+            with without_collection():
+                providers.warm_up(settings)
+                built_in()
+            _warm.add(settings.llm_provider)
 
 
 def answer(
@@ -82,7 +90,7 @@ def answer(
     unfinished: list[str] = []
     hop_began = time.monotonic()
     try:
-        warm_up(context.settings)  # waits for one under way: SDKs trip over half-loaded modules
+        warm_up(context.settings)  # SDKs trip over modules that another thread is loading
         steps = context.settings.agent_max_steps
         events = agent.run(
             model, _request(context, messages), _toolbox(context), context.deadline, steps

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from src import log, providers
+from src import assistant, log
 from src.cli import commands
 from src.cli.chat import Chat
 from src.cli.screen import aside
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     try:
         settings = _settings()
-        spawn(providers.warm_up, settings)
+        spawn(assistant.warm_up, settings)
         question = _question(options.question)
     except ConfigError as error:
         aside(str(error))

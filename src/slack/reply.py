@@ -10,7 +10,7 @@ from src.assistant import status_of
 from src.deadline import Deadline
 from src.jobs import Question
 from src.links import KnownLinks
-from src.messages import Event, ToolsEnded, ToolsStarted
+from src.messages import Event, TextDelta, ToolsEnded, ToolsStarted
 from src.notices import notice
 from src.slack.blocks import Content
 from src.slack.client import RATE_WINDOW_SECONDS, SlackError
@@ -40,6 +40,7 @@ class Reply:
         self._stream = Stream(slack, question, home.team, self._posts, work) if streams else None
         self._changed = threading.Condition()
         self._events: list[Event] = []
+        self._unwritten = 0  # characters of text in `_events`
         self._ended = False
         self._writing: Future[None] | None = None
         self.first_words_at: float | None = None
@@ -63,6 +64,7 @@ class Reply:
             self.begin()
         with self._changed:
             self._events.append(event)
+            self._unwritten += len(event.text) if isinstance(event, TextDelta) else 0
             self._writing = self._writing or spawn(self._write_previews)
             self._changed.notify()
 
@@ -92,16 +94,11 @@ class Reply:
                 log.failure("preview.crashed", error)
 
     def _write_previews(self) -> None:
-        pause, wait, behind = FIRST_PAUSE, 0.0, False
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._ended, wait)
-                self._changed.wait_for(lambda: self._ended or self._events or behind)  # noqa: B023
-                if self._ended:
-                    return
+        pause, wait, refused = FIRST_PAUSE, 0.0, False
+        while self._await_next_preview(wait, refused):
             self._catch_up()
             try:
-                wait, behind = 0, False
+                wait, refused = 0, False
                 if self._preview():
                     wait = STREAM_PAUSE if self._stream and self._stream.usable else pause
                     pause = min(pause * PAUSE_GROWTH, LONGEST_PAUSE)
@@ -109,11 +106,22 @@ class Reply:
                 if not error.passing:  # nothing can be posted here, so the model's work is wasted
                     self._work.stop("abandoned")
                     return
-                wait, behind = error.retry_after or pause, True
+                wait, refused = error.retry_after or pause, True
+
+    def _await_next_preview(self, pause: float, refused: bool) -> bool:
+        """False once the answer has ended."""
+
+        def page_is_full() -> bool:  # it has to be written anyway, and would hold up the last word
+            return not refused and self._unwritten > self._max_chars
+
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended or page_is_full(), pause)
+            self._changed.wait_for(lambda: self._ended or self._events or refused)
+            return not self._ended
 
     def _catch_up(self) -> None:
         with self._changed:
-            events, self._events = self._events, []
+            events, self._events, self._unwritten = self._events, [], 0
         for event in events:
             self._draft.take(event)
 
