@@ -17,7 +17,7 @@ from src.bot import Bot
 from src.deadline import Deadline
 from src.environment import lambda_function, load_settings
 from src.jobs import Job, Question
-from src.loading import without_collection
+from src.loading import load_ahead, without_collection
 from src.slack import controls, intake, task_runs
 from src.slack.client import Json
 from src.slack.turn import Turn
@@ -147,3 +147,4 @@ def main() -> None:
 if lambda_function():
     with without_collection():
         start()  # during Lambda's init, so that a wrong setting stops it with its message
+    spawn(load_ahead)

@@ -1,8 +1,11 @@
-"""Loading an SDK quickly."""
+"""A quicker cold start."""
 
 import contextlib
 import gc
+import importlib
 from collections.abc import Iterator
+
+from src import net
 
 
 @contextlib.contextmanager
@@ -17,3 +20,9 @@ def without_collection() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def load_ahead() -> None:
+    """What every turn needs but a model's SDK, loaded while the first hand-over waits for AWS."""
+    net.http()
+    importlib.import_module("markdown_it")
