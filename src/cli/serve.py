@@ -59,11 +59,12 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     socket = SocketModeHandler(
         worker.listen(bot), settings.slack_app_token, web_client=WebClient(ssl=net.tls())
     )
-    stopping = _on_signal()
+    signalled, stopping = _on_signal(), threading.Event()
     connecting = spawn(_connect, socket, settings)
     while not connecting.done():
-        if stopping.wait(0.02):
+        if signalled:
             return 0
+        time.sleep(0.02)
     if isinstance(error := connecting.exception(), SlackError | OSError):
         print(f"Slack cannot be reached ({log.scrub(str(error))}).", file=sys.stderr)
         return 1
@@ -72,7 +73,9 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     ended = threading.Event()  # leases are renewed for as long as turns run
     _every(RENEW_SECONDS, queue.sweep, until=ended)
     _every(TICK_SECONDS, lambda: worker.tick(bot), until=stopping)
-    stopping.wait()
+    while not signalled:
+        time.sleep(0.1)
+    stopping.set()
 
     log.info("serve.stopping")
     socket.client.socket_mode_request_listeners = []  # Slack sends what is not acknowledged again
@@ -90,18 +93,21 @@ def _connect(socket: SocketModeHandler, settings: Settings) -> None:
     socket.client.connect()  # from here on, the client reconnects by itself
 
 
-def _on_signal() -> threading.Event:
-    """Set by the first SIGTERM or SIGINT. A second ends the process; its jobs are stored."""
-    stopping = threading.Event()
+def _on_signal() -> list[int]:
+    """Filled by the first SIGTERM or SIGINT. A second ends the process; its jobs are stored.
 
-    def stop(*_: object) -> None:
-        for number in _SIGNALS:
-            signal.signal(number, lambda *_: os._exit(0))
-        spawn(stopping.set)  # this thread may have been interrupted with the event's lock held
+    It has to be polled: a signal that lands on another thread does not wake this one from a lock.
+    """
+    received: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if received:
+            os._exit(0)
+        received.append(number)
 
     for number in _SIGNALS:
-        signal.signal(number, stop)
-    return stopping
+        signal.signal(number, note)
+    return received
 
 
 def _every(seconds: int, act: Callable[[], None], until: threading.Event) -> Future[None]:
