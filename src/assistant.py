@@ -8,7 +8,6 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Sequence
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct, field
 
@@ -199,9 +198,7 @@ def _note_failure(result: Answer, error: Exception, context: ToolContext) -> Non
         case Interrupted():
             result.end(error.notice, context.language)
         case OverBudget():
-            resets = (
-                f"{error.resets.astimezone(ZoneInfo(context.asker.timezone)):%Y-%m-%d %H:%M %Z}"
-            )
+            resets = context.asker.clock_at(error.resets)
             result.end("over_budget", context.language, limit=error.limit, resets=resets)
         case ModelError():
             log.failure(

@@ -1,5 +1,8 @@
 """Who asks, and where."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 from msgspec import Struct
 
 
@@ -8,6 +11,9 @@ class Person(Struct, frozen=True):
     name: str
     timezone: str  # a valid IANA name
     locale: str = ""
+
+    def clock_at(self, moment: datetime) -> str:
+        return f"{moment.astimezone(ZoneInfo(self.timezone)):%Y-%m-%d %H:%M %Z}"
 
 
 class Place(Struct, frozen=True):

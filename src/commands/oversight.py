@@ -27,7 +27,7 @@ def usage(call: Call, page: str) -> Reply:
         days=DAYS,
         tokens=f"{settings.daily_token_limit:,}" if settings.daily_token_limit else unlimited,
         images=settings.daily_image_limit or unlimited,
-        resets=f"{spending.resets.astimezone(ZoneInfo(call.person.timezone)):%Y-%m-%d %H:%M %Z}",
+        resets=call.person.clock_at(spending.resets),
     )
     if not (call.front.is_admin() and (entries := _by_person(call, days))):
         return Reply(text)

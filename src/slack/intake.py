@@ -2,7 +2,6 @@
 
 import re
 import time
-from typing import Any
 
 from src.commands.words import command_in
 from src.config import Settings
@@ -19,9 +18,9 @@ from src.jobs import (
     message_key,
 )
 from src.slack.admission import channel_allowed, sender_listed
+from src.slack.client import Json
 from src.store.claims import KEPT_SECONDS
 
-Json = dict[str, Any]
 ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
 # Joins, edits, deletions and the like have other subtypes.
 SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")

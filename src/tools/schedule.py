@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from src.notices import notice
 from src.people import Place
 from src.store.tasks import Task, TaskError, Tasks
+from src.tools.clock import moment_in
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 
@@ -109,7 +110,9 @@ def _planned(context: ToolContext, prompt: str, in_minutes: int, at: str, cron: 
     )
     if task.cron:
         return replace(task, next_run=_first_slot(task, now))
-    moment = _moment(at, ZoneInfo(task.timezone)) if at.strip() else now + in_minutes * 60
+    moment = (
+        moment_in(ZoneInfo(task.timezone), at).timestamp() if at.strip() else now + in_minutes * 60
+    )
     if not now < moment < now + FURTHEST_DAYS * 86_400:
         raise ToolError("That time is not within the next two years. Check get_current_time.")
     return replace(task, next_run=int(moment))
@@ -130,11 +133,3 @@ def _first_slot(task: Task, now: float) -> int:
     if any(b - a < SHORTEST_MINUTES * 60 for a, b in itertools.pairwise(slots)):
         raise ToolError(f"Runs have to be at least {SHORTEST_MINUTES} minutes apart.")
     return first
-
-
-def _moment(text: str, zone: ZoneInfo) -> float:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise ToolError(f"{text!r} is not an ISO time, such as 2027-03-01T09:00.") from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()

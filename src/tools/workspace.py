@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from src.tools.clock import moment_in
 from src.tools.context import ToolContext, Workspace
-from src.tools.registry import ToolError, tool
+from src.tools.registry import tool
 
 MAX_MESSAGES = 500
 Limit = Annotated[int, f"How many of the newest messages, up to {MAX_MESSAGES}"]
@@ -71,9 +72,4 @@ def _moment(text: str, zone: ZoneInfo, *, end: bool) -> datetime | None:
         return None
     if re.fullmatch(r"\d{10}\.\d+", text):  # a message's `ts`
         return datetime.fromtimestamp(float(text), UTC)
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ToolError(f"{text!r} is not an ISO date or time, such as 2027-03-01T09:00.") from None
-    moment += timedelta(days=end and len(text) <= len("2027-03-01"))
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return moment_in(zone, text) + timedelta(days=end and len(text) <= len("2027-03-01"))
