@@ -12,49 +12,52 @@ import sys
 from slack_bolt import Ack, App
 from slack_bolt.authorization import AuthorizeResult
 
-from src import assistant, log, remote, serverless
-from src.bot import Bot
-from src.deadline import Deadline
-from src.environment import lambda_function, load_settings
-from src.jobs import Job, Question
-from src.loading import load_ahead, without_collection
-from src.slack import controls, intake, task_runs
-from src.slack.client import Json
-from src.slack.turn import Turn
+from src import mcp
+from src.jobs import lambda_queue
+from src.jobs.services import Services
+from src.jobs.types import Job, Question
+from src.runtime import log
+from src.runtime.deadline import Deadline
+from src.runtime.environment import lambda_function, load_settings
+from src.runtime.loading import load_ahead, without_collection
+from src.runtime.tasks import spawn
+from src.slack.api.client import Json
+from src.slack.inbound import controls, events, scheduled
+from src.slack.turn.pipeline import Turn
 from src.store import open_table
 from src.store.table import TableError
-from src.threads import spawn
 from src.tools import search
+from src.turn import runner
 
 
-def lambda_handler(event: Json, context: serverless.Context) -> Json | None:
+def lambda_handler(event: Json, context: lambda_queue.Context) -> Json | None:
     log.request_id.set(context.aws_request_id)
     log.verbose.set(False)
     bot, app = start()
     deadline = Deadline(context.get_remaining_time_in_millis() / 1000 - 1)
     if "job" in event:
-        work(bot, serverless.job_in(event), deadline)
+        work(bot, lambda_queue.job_in(event), deadline)
     elif "Records" in event:
-        for job in serverless.failed_jobs_in(event):
+        for job in lambda_queue.failed_jobs_in(event):
             give_up(bot, job, deadline)
     elif "tick" in event:
         tick(bot)
     else:
-        return serverless.respond(app, event)
+        return lambda_queue.respond(app, event)
     return None
 
 
 @functools.cache
-def start() -> tuple[Bot, App]:
+def start() -> tuple[Services, App]:
     settings = load_settings()
     log.configure(settings.log_level, settings.secrets)
     settings.require("slack_bot_token", "slack_signing_secret")
     settings.require_models()
-    bot = Bot(settings, open_table(settings), submit=serverless.Invoker(settings))
+    bot = Services(settings, open_table(settings), submit=lambda_queue.Invoker(settings))
     return bot, listen(bot)
 
 
-def listen(bot: Bot) -> App:
+def listen(bot: Services) -> App:
     """The request path: no table, no Slack call, no model SDK.
 
     If the hand-over fails, Bolt answers 500 and Slack sends the event again.
@@ -77,31 +80,31 @@ def listen(bot: Bot) -> App:
     @app.event("app_mention")
     @app.event("message")
     def on_message(body: Json, ack: Ack) -> None:
-        hand_over(intake.from_message(body, settings), ack)
+        hand_over(events.from_message(body, settings), ack)
 
     @app.event("reaction_added")
     def on_reaction(body: Json, ack: Ack) -> None:
-        hand_over(intake.from_reaction(body, settings), ack)
+        hand_over(events.from_reaction(body, settings), ack)
 
     @app.event("agent_session_stopped")
     @app.event("app_home_opened")
     def on_agent_event(body: Json, ack: Ack) -> None:
-        hand_over(intake.from_agent_event(body, settings), ack)
+        hand_over(events.from_agent_event(body, settings), ack)
 
-    @app.command(intake.ANY)
+    @app.command(events.ANY)
     def on_command(body: Json, ack: Ack) -> None:
-        hand_over(intake.from_command(body), ack)
+        hand_over(events.from_command(body), ack)
 
-    @app.action(intake.ANY)
+    @app.action(events.ANY)
     def on_click(body: Json, ack: Ack) -> None:
-        hand_over(intake.from_click(body), ack)
+        hand_over(events.from_click(body), ack)
 
-    app.event(intake.ANY)(lambda: None)  # Slack counts a 404 as a failure, and retries it
+    app.event(events.ANY)(lambda: None)  # Slack counts a 404 as a failure, and retries it
     app.error(lambda error: log.failure("request.failed", error))
     return app
 
 
-def work(bot: Bot, job: Job, deadline: Deadline) -> None:
+def work(bot: Services, job: Job, deadline: Deadline) -> None:
     """Raises if the job should be tried again."""
     if isinstance(job, Question):
         answer(bot, job, deadline)
@@ -109,15 +112,15 @@ def work(bot: Bot, job: Job, deadline: Deadline) -> None:
         controls.handle(bot, job, deadline)
 
 
-def answer(bot: Bot, question: Question, deadline: Deadline) -> None:
-    spawn(assistant.warm_up, bot.settings)  # a cold SDK loads while Slack and the table are read
+def answer(bot: Services, question: Question, deadline: Deadline) -> None:
+    spawn(runner.warm_up, bot.settings)  # a cold SDK loads while Slack and the table are read
     with Turn(bot, question, deadline) as turn:
         if turn.claim() and turn.admit():
             earlier_turns = turn.recall()
             turn.reply(turn.ask(earlier_turns))
 
 
-def give_up(bot: Bot, job: Job, deadline: Deadline) -> None:
+def give_up(bot: Services, job: Job, deadline: Deadline) -> None:
     """The retries are used up, or the job is too old. Tell whoever is waiting."""
     if not isinstance(job, Question):
         return controls.give_up(bot, job, deadline)
@@ -127,13 +130,13 @@ def give_up(bot: Bot, job: Job, deadline: Deadline) -> None:
     return None
 
 
-def tick(bot: Bot) -> None:
+def tick(bot: Services) -> None:
     """Every minute: start the tasks that are due, renew MCP tool lists, keep a container warm."""
-    assistant.warm_up(bot.settings)
+    runner.warm_up(bot.settings)
     search.warm_up(bot.settings)
-    lists = spawn(remote.refresh, bot.settings, bot.table, Deadline(50))
+    lists = spawn(mcp.refresh, bot.settings, bot.table, Deadline(50))
     with contextlib.suppress(TableError):  # the next tick makes up for it
-        task_runs.tick(bot)
+        scheduled.tick(bot)
     lists.result()
 
 

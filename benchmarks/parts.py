@@ -10,8 +10,8 @@ import time
 import pytest
 
 from benchmarks.measure import median_ms, peak_mb, prose, real_processes
-from src import log
-from src.links import KnownLinks
+from src.core.links import KnownLinks
+from src.runtime import log
 from tests.fixtures import call_tool, make_context
 from tests.scripts import uses
 from tests.stack import samples

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scripts.options import Arch, parse_options
 from src.config import ConfigError
-from src.environment import load_settings
+from src.runtime.environment import load_settings
 
 ROOT = Path(__file__).parents[1]
 BUNDLE = ROOT / "dist" / "app.zip"

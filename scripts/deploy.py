@@ -11,9 +11,9 @@ from scripts import vault
 from scripts.build import ROOT, build
 from scripts.options import parse_options
 from scripts.plan import SERVICE, plan, secrets
-from src import net
 from src.config import ConfigError
-from src.environment import load_settings, parse_settings
+from src.runtime import net
+from src.runtime.environment import load_settings, parse_settings
 
 
 def main(arguments: list[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from scripts.build import ROOT
 from scripts.options import OPTIONS
 from src.config import DECLARATIONS, Declaration
-from src.environment import accepts
+from src.runtime.environment import accepts
 
 SETTINGS = tuple(each for each in DECLARATIONS if each.name != "secrets_path")  # the deploy's own
 _FIRST = ("openai_api_key", "slack_bot_token", "slack_signing_secret")

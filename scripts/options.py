@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from src.config import ConfigError, Declaration, about
-from src.environment import accepts
+from src.runtime.environment import accepts
 
 Arch = Literal["arm64", "x86_64"]
 

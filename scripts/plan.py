@@ -10,7 +10,7 @@ from scripts.build import PERSONA_FILE
 from scripts.options import parse_options
 from src import images
 from src.config import DECLARATIONS, SECRETS, ConfigError, Settings
-from src.environment import parse_settings
+from src.runtime.environment import parse_settings
 
 Json = dict[str, Any]
 SERVICE = "lambda-slack-bot"

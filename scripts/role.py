@@ -9,9 +9,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from scripts.build import ROOT
 from scripts.plan import SERVICE
-from src import net
 from src.config import ConfigError
-from src.environment import load_settings
+from src.runtime import net
+from src.runtime.environment import load_settings
 
 POLICIES = ROOT / ".github" / "aws-role"
 

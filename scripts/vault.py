@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from scripts.plan import SERVICE
-from src import net
+from src.runtime import net
 
 STANDARD_TIER_BYTES = 4096  # above this a parameter is charged for
 

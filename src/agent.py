@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 
 from msgspec.structs import replace
 
-from src.deadline import Deadline
-from src.messages import Event, HopEnded, Message, Paused, Retracted, ToolsEnded, ToolsStarted
-from src.model import Model, ModelError, Request
+from src.core.messages import Event, HopEnded, Message, Paused, Retracted, ToolsEnded, ToolsStarted
+from src.core.model import Model, ModelError, Request
+from src.runtime.deadline import Deadline
 from src.tools.toolbox import Toolbox
 
 ANSWER_NOW = "No more tools can be used. Answer now from what you have, and say what is missing."

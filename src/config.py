@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
+from src.runtime.timings import Timings
+
 Provider = Literal["openai", "bedrock", "xai", "gemini", "compatible"]
 ImageProvider = Literal["openai", "bedrock", "xai", "gemini", "novelai", "none"]
 Language = Literal["ko", "en", "auto"]
@@ -202,6 +204,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], about("`DEBUG` may log message text")
     ] = "INFO"
 
+    timings: Timings = Timings()  # has no variable
+
     def __repr__(self) -> str:
         return "Settings(...)"  # it holds secrets
 
@@ -255,6 +259,6 @@ DECLARATIONS = tuple(
     Declaration(field.name, field.type, getattr(defaults, field.name), meta.description, meta.extra)
     for defaults in [Settings()]
     for field in structs.fields(Settings)
-    for meta in field.type.__metadata__[-1:]
+    for meta in getattr(field.type, "__metadata__", ())[-1:]
 )
 SECRETS = tuple(each.name for each in DECLARATIONS if each.extra.get("secret"))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from src.config import DECLARATIONS
-from src.slack import directory
+from src.slack.api import directory
 from tests.stack.internet import Internet
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

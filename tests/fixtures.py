@@ -7,10 +7,10 @@ import json
 import pytest
 
 from src.cli.files import LocalFiles
-from src.deadline import Deadline
-from src.environment import parse_settings
-from src.messages import ToolCall
-from src.people import Person, Place
+from src.core.messages import ToolCall
+from src.core.people import Person, Place
+from src.runtime.deadline import Deadline
+from src.runtime.environment import parse_settings
 from src.store.preferences import Preferences
 from src.store.spending import Spending
 from src.store.sqlite import SqliteTable

@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from src.messages import ToolCall
+from src.core.messages import ToolCall
 from src.tools.registry import tool
 from src.tools.toolbox import Toolbox
 from tests.scripts import assert_clean, result_of, uses

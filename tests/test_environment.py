@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from src.config import ConfigError, ModelChoice, Settings
-from src.environment import load_settings, parse_settings
 from src.notices import CATALOGUE
+from src.runtime.environment import load_settings, parse_settings
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from src import history
-from src.messages import Image, Message, Replay, Text, ToolCall, ToolResult
+from src.core import history
+from src.core.messages import Image, Message, Replay, Text, ToolCall, ToolResult
 
 texts = st.builds(
     lambda word, times: word * times, st.sampled_from(["a ", "가나"]), st.integers(1, 3000)

@@ -1,6 +1,6 @@
 import pytest
 
-from src.links import KnownLinks
+from src.core.links import KnownLinks
 
 
 @pytest.mark.parametrize(

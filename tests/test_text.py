@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from src.text import decode, shorten
+from src.core.text import decode, shorten
 
 KOREAN = [
     "회의는 3시",

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from slack_bolt import App
 
-    from src.bot import Bot
-    from src.deadline import Deadline
-    from src.jobs import Job
+    from src.jobs.services import Services
+    from src.jobs.types import Job
+    from src.runtime.deadline import Deadline
 
 PROGRAM = "lambda-slack-bot"
 _COMMANDS = {
@@ -25,10 +25,10 @@ _COMMANDS = {
 class Worker(NamedTuple):
     """What `serve` runs in Lambda's place. It comes from `app.py`, which `src` does not import."""
 
-    listen: "Callable[[Bot], App]"
-    work: "Callable[[Bot, Job, Deadline], None]"
-    give_up: "Callable[[Bot, Job, Deadline], None]"
-    tick: "Callable[[Bot], None]"
+    listen: "Callable[[Services], App]"
+    work: "Callable[[Services, Job, Deadline], None]"
+    give_up: "Callable[[Services, Job, Deadline], None]"
+    tick: "Callable[[Services], None]"
 
 
 def main(arguments: Sequence[str], worker: Worker) -> int:

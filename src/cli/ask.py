@@ -7,16 +7,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from src import assistant, log
 from src.cli import commands
 from src.cli.chat import Chat
 from src.cli.screen import aside
 from src.commands.words import command_in
 from src.config import ConfigError, Settings
-from src.environment import load_settings
+from src.core.text import decode
 from src.notices import notice
-from src.text import decode
-from src.threads import spawn
+from src.runtime import log
+from src.runtime.environment import load_settings
+from src.runtime.tasks import spawn
+from src.turn import runner
 
 OK, FAILED, MISUSED, UNFINISHED, INTERRUPTED = 0, 1, 2, 3, 130
 MAX_PIPED_BYTES = 2 << 20
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     try:
         settings = _settings()
-        spawn(assistant.warm_up, settings)
+        spawn(runner.warm_up, settings)
         question = _question(options.question)
     except ConfigError as error:
         aside(str(error))

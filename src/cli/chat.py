@@ -10,25 +10,27 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from src import assistant, history, log, prompt
-from src.assistant import Answer
 from src.cli.files import LocalFiles
 from src.cli.screen import Screen, agrees, aside
 from src.config import Settings
-from src.deadline import Deadline
-from src.jobs import now_ts
-from src.links import KnownLinks
-from src.messages import Message, Proposal
+from src.core import history
+from src.core.links import KnownLinks
+from src.core.messages import Message, Proposal
+from src.core.people import Person, Place
+from src.jobs.types import now_ts
 from src.notices import notice, notice_language
-from src.people import Person, Place
+from src.runtime import log
+from src.runtime.deadline import Deadline
+from src.runtime.tasks import spawn
 from src.store import open_table
 from src.store.activity import TurnRecord, is_debugging, record_turn
 from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
 from src.store.preferences import Preferences, load_preferences
 from src.store.spending import Spending
 from src.store.table import TableError
-from src.threads import spawn
 from src.tools.context import ToolContext
+from src.turn import prompt, runner
+from src.turn.runner import Answer
 
 TURN_SECONDS = 600
 PLACE = Place("terminal", "terminal", direct=True)
@@ -109,12 +111,12 @@ class Chat:
             with _stopped_by_ctrl_c(context.deadline):
                 if proposals:
                     results = (
-                        assistant.carry_out(context, proposals)
+                        runner.carry_out(context, proposals)
                         if approved
-                        else assistant.not_run(proposals, assistant.DENIED)
+                        else runner.not_run(proposals, runner.DENIED)
                     )
-                    messages = assistant.with_results(history.storable(messages), results)
-                answer = assistant.answer(context, [*earlier, *messages], screen.show)
+                    messages = runner.with_results(history.storable(messages), results)
+                answer = runner.answer(context, [*earlier, *messages], screen.show)
             screen.finish()
             for line in answer.notices:
                 aside(line)

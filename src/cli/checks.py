@@ -6,19 +6,19 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from src import images, remote
+from src import images, mcp
 from src.cli import PROGRAM
 from src.cli.files import LocalFiles
 from src.cli.slack_tokens import check_app_token, check_bot_token
 from src.config import REQUIRED_SETTING, ModelChoice, Settings
-from src.deadline import Deadline
-from src.images.order import DrawingError
-from src.messages import HopEnded, Message, ToolSpec
-from src.model import ModelError, Request
-from src.people import Person, Place
+from src.core.messages import HopEnded, Message, ToolSpec
+from src.core.model import ModelError, Request
+from src.core.people import Person, Place
+from src.images.request import DrawingError
 from src.providers.session import Session
-from src.slack import scopes
-from src.slack.client import SlackError
+from src.runtime.deadline import Deadline
+from src.slack.api import scopes
+from src.slack.api.client import SlackError
 from src.store import open_table
 from src.store.preferences import Preferences
 from src.store.spending import Spending
@@ -75,7 +75,7 @@ def _settings(settings: Settings, _: Deadline) -> str:
     unknown = [
         name
         for name in settings.disabled_tools
-        if name.lower() not in names and not (settings.mcp_servers and remote.SEPARATOR in name)
+        if name.lower() not in names and not (settings.mcp_servers and mcp.SEPARATOR in name)
     ]
     if unknown:
         raise Fault(f"DISABLED_TOOLS names no tool: {', '.join(unknown)}. Use: {', '.join(names)}.")
@@ -218,7 +218,7 @@ def _mcp(name: str | None, settings: Settings, deadline: Deadline) -> str:
     if name is None:
         raise Skipped("MCP_SERVERS is not set.")
     try:
-        return remote.check(settings, open_table(settings), name, deadline)
+        return mcp.check(settings, open_table(settings), name, deadline)
     except ToolError as error:
         raise Fault(f"{error} Check its entry in MCP_SERVERS.") from None
 

@@ -9,11 +9,11 @@ from src.cli.chat import PLACE, Chat
 from src.cli.files import LocalFiles
 from src.cli.screen import agrees, aside, inert
 from src.commands import Call, Reply
-from src.deadline import Deadline
-from src.files import Files
-from src.jobs import now_ts
-from src.messages import Message
+from src.core.files import Files
+from src.core.messages import Message
+from src.jobs.types import now_ts
 from src.notices import notice
+from src.runtime.deadline import Deadline
 from src.store.table import TableError
 
 COMMAND_SECONDS = 60

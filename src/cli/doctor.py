@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Sequence
 
-from src import log
 from src.cli import parser_for
 from src.cli.checks import Check, Fault, Skipped, checks_for
 from src.config import ConfigError
-from src.deadline import Deadline, Interrupted
-from src.environment import load_settings
-from src.threads import spawn
+from src.runtime import log
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.environment import load_settings
+from src.runtime.tasks import spawn
 
 CHECK_SECONDS = 45
 _LINE_CHARS = 700

@@ -5,8 +5,8 @@ import mimetypes
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from src.deadline import Deadline
-from src.files import Attachment, FileError, Upload
+from src.core.files import Attachment, FileError, Upload
+from src.runtime.deadline import Deadline
 
 
 class LocalFiles:

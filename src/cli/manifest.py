@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from src import log
 from src.cli import PROGRAM, parser_for
 from src.config import Settings
-from src.environment import load_settings
-from src.slack import scopes
+from src.runtime import log
+from src.runtime.environment import load_settings
+from src.slack.api import scopes
 
 MAX_NAME_CHARS = 35
 _DESCRIPTION = "Answers questions, reads files, searches the web and draws."

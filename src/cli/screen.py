@@ -5,8 +5,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from src.messages import Event, ReasoningDelta, Retracted, TextDelta, ToolsEnded, ToolsStarted
-from src.text import one_line
+from src.core.messages import Event, ReasoningDelta, Retracted, TextDelta, ToolsEnded, ToolsStarted
+from src.core.text import one_line
 
 if TYPE_CHECKING:
     from rich.live import Live

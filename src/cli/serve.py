@@ -13,18 +13,18 @@ from concurrent.futures import Future
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk import WebClient
 
-from src import log, net
-from src.bot import Bot
 from src.cli import Worker, parser_for
-from src.cli.job_queue import JobQueue
 from src.cli.slack_tokens import check_app_token, check_bot_token
 from src.config import Settings
-from src.deadline import Deadline
-from src.environment import load_settings
-from src.slack.client import SlackError
+from src.jobs.local_queue import JobQueue
+from src.jobs.services import Services
+from src.runtime import log, net
+from src.runtime.deadline import Deadline
+from src.runtime.environment import load_settings
+from src.runtime.tasks import spawn
+from src.slack.api.client import SlackError
 from src.store import open_table
 from src.store.claims import RENEW_SECONDS
-from src.threads import spawn
 
 GRACE_SECONDS = 25  # Kubernetes and ECS kill a container after 30
 TICK_SECONDS = 60
@@ -55,7 +55,7 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
         work=lambda job, deadline: worker.work(bot, job, deadline),
         give_up=lambda job, deadline: worker.give_up(bot, job, deadline),
     )
-    bot = Bot(settings, table, queue.submit)
+    bot = Services(settings, table, queue.submit)
     socket = SocketModeHandler(
         worker.listen(bot), settings.slack_app_token, web_client=WebClient(ssl=net.tls())
     )

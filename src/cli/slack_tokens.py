@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from slack_sdk.web import SlackResponse
 
 from src.config import ConfigError, Settings
-from src.deadline import Deadline
-from src.slack.client import Slack, SlackError
+from src.runtime.deadline import Deadline
+from src.slack.api.client import Slack, SlackError
 
 _BOT_TOKEN = "the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page"
 _APP_TOKEN = "an App-Level Token (xapp-...) with connections:write, from Basic Information"
@@ -35,6 +35,6 @@ def _refusal_of(setting: str, wanted: str) -> Iterator[None]:
     try:
         yield
     except SlackError as error:
-        if error.passing:
+        if error.retryable:
             raise
         raise ConfigError(f"Slack refused {setting} ({error.code}). Set it to {wanted}.") from None

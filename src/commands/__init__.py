@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from src.commands import conversation, oversight, personal, preferences, references, words
+from src.commands import admin, conversation, personal, preferences, references, words
 from src.commands.call import Call, Front, Misuse, Refusal, Reply
 from src.commands.personal import forget
-from src.text import one_line
+from src.core.text import one_line
 
 __all__ = ["COMMANDS", "Call", "Front", "Refusal", "Reply", "forget", "run"]
 
@@ -54,9 +54,9 @@ COMMANDS: dict[str, Callable[[Call, str], Reply]] = {
     "ref": references.ref,
     "memos": personal.memos,
     "tasks": personal.tasks,
-    "usage": oversight.usage,
+    "usage": admin.usage,
     "forget": personal.ask_to_forget,
-    "logs": oversight.logs,
-    "debug": oversight.debug,
+    "logs": admin.logs,
+    "debug": admin.debug,
     "help": _help,
 }

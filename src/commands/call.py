@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from src.commands import words
 from src.config import Settings
-from src.deadline import Deadline
-from src.files import Files
-from src.messages import Message
+from src.core.files import Files
+from src.core.messages import Message
+from src.core.people import Person, Place
+from src.core.text import unquoted
 from src.notices import notice
-from src.people import Person, Place
+from src.runtime.deadline import Deadline
 from src.store.preferences import Preferences, change_preferences, load_preferences
 from src.store.table import Table
-from src.text import unquoted
 
 MAX_TEXT_CHARS = 8000  # of instructions, or of a message added to the history
 PAGE_CHARS = 8000

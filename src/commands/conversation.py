@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from src import prompt
 from src.commands import words
 from src.commands.call import Call, Misuse, Refusal, Reply
-from src.jobs import now_ts
-from src.links import KnownLinks
-from src.messages import Message
-from src.people import Place
+from src.core.links import KnownLinks
+from src.core.messages import Message
+from src.core.people import Place
+from src.core.text import one_line
+from src.jobs.types import now_ts
 from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
-from src.text import one_line
+from src.turn import prompt
 
 _SHOWN_CHARS = 300  # of each message
 

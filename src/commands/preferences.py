@@ -10,12 +10,12 @@ from src import providers
 from src.commands import words
 from src.commands.call import Call, Misuse, Refusal, Reply
 from src.config import Language, ModelChoice, Provider
-from src.deadline import Interrupted
-from src.images.order import DrawingError, Shape
-from src.model import ModelError
+from src.core.model import ModelError
+from src.core.text import one_line, unquoted
+from src.images.request import DrawingError, Shape
+from src.runtime.deadline import Interrupted
+from src.runtime.tasks import spawn
 from src.store.preferences import Preferences
-from src.text import one_line, unquoted
-from src.threads import spawn
 
 MAX_PICTURE_TEXT_CHARS = 2000
 TOKENS = 256, 32_000

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from src.commands import words
 from src.commands.call import Call, Misuse, Refusal, Reply
-from src.files import FileError
+from src.core.files import FileError
+from src.core.text import unquoted
 from src.images.prepare import load
 from src.store.preferences import MAX_REFERENCES, ReferenceType, SavedReference
-from src.text import unquoted
 
 MAX_LABEL_CHARS = 80
 _TYPES: dict[str, ReferenceType] = {name: name for name in get_args(ReferenceType)}

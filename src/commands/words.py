@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from src.text import QUOTED, QUOTES, SWITCHES, unquoted
+from src.core.text import QUOTED, QUOTES, SWITCHES, unquoted
 
 _WORD = re.compile(rf"(?:(\w++)\s*+=\s*+)?({QUOTED}|(?:\\ |\S)+)")
 # `/reset` and `/ai reset`, but not `/etc/hosts`.

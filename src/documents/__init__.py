@@ -3,10 +3,10 @@
 The parsing itself happens in a child process: see `worker`.
 """
 
-from src.deadline import Deadline
 from src.documents import worker
 from src.documents.document import FRAME_CHARS, MAX_SCANS, Reading, Table
 from src.documents.worker import prepare
+from src.runtime.deadline import Deadline
 
 __all__ = ["FRAME_CHARS", "MAX_SCANS", "Reading", "Table", "prepare"]
 __all__ += ["read_document", "read_table", "read_text"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from src.messages import Image
+from src.core.messages import Image
 
 MAX_SCANS = 5
 FRAME_CHARS = 2500

@@ -4,8 +4,8 @@ import io
 import re
 import zipfile
 
+from src.core.text import decode
 from src.documents.document import PROTECTED, Document, Section, Unreadable
-from src.text import decode
 
 MAX_UNPACKED_BYTES = 300 << 20
 MAX_XML_BYTES = 60 << 20  # held as a tree, unlike a workbook's

@@ -2,9 +2,9 @@
 
 import re
 
+from src.core.messages import Image
 from src.documents.document import Document, Reading, Unreadable
 from src.documents.formats import open_document
-from src.messages import Image
 
 
 def excerpt(

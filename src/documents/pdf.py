@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
+from src.core.messages import Image
 from src.documents.document import PROTECTED, Document, Section, Unreadable
-from src.messages import Image
 
 if TYPE_CHECKING:
     from pypdf import PdfReader

@@ -17,10 +17,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from src import log
-from src.deadline import Deadline
+from src.core.files import FileError
 from src.documents.document import DAMAGED, Unreadable
-from src.files import FileError
+from src.runtime import log
+from src.runtime.deadline import Deadline
 
 T = TypeVar("T")
 MAX_SECONDS = 20.0

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from src import log
 from src.config import REQUIRED_SETTING, Settings
-from src.deadline import Deadline, Interrupted
 from src.images import bedrock, gemini, novelai, openai, xai
-from src.images.order import DRAW_SECONDS, DrawingError, Order, Service
-from src.threads import spawn
+from src.images.request import DRAW_SECONDS, DrawingError, ImageRequest, Service
+from src.runtime import log
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
 
 T = TypeVar("T")
 _SERVICES: dict[str, Service] = {
@@ -36,7 +36,7 @@ def describe(settings: Settings) -> str:
     return f"{service(settings).NAME} {model(settings)}"
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     """The picture's file. Raises `DrawingError`."""
     limit = deadline.within(DRAW_SECONDS)
     return _call(lambda: service(settings).draw(settings, order, limit), limit)

@@ -5,10 +5,10 @@ import contextlib
 import json
 from collections.abc import Iterator
 
-from src import net
 from src.config import Settings
-from src.deadline import Deadline
-from src.images.order import DRAW_SECONDS, DrawingError, Order
+from src.images.request import DRAW_SECONDS, DrawingError, ImageRequest
+from src.runtime import net
+from src.runtime.deadline import Deadline
 
 NAME = "Bedrock"
 DEFAULT_MODEL = "stability.stable-image-core-v1:1"
@@ -24,7 +24,7 @@ def max_references(model: str) -> int:
     return 0
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     body = {"prompt": order.prompt, "output_format": "png"}
     if order.shape:
         body["aspect_ratio"] = order.shape.nearest(_RATIOS)

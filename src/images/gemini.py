@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from src.config import Settings
-from src.deadline import Deadline
-from src.images.order import DrawingError, Order
+from src.images.request import DrawingError, ImageRequest
+from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from google.genai import models
@@ -25,7 +25,7 @@ def max_references(model: str) -> int:
     return 4  # they travel inside the request
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     from google.genai import types
 
     from src.providers.gemini_client import call_options

@@ -6,11 +6,11 @@ import math
 import random
 from typing import Any
 
-from src import net
 from src.config import Settings
-from src.deadline import Deadline
-from src.images.order import DrawingError, Order, Reference, Shape
 from src.images.prepare import letterbox
+from src.images.request import DrawingError, ImageRequest, Reference, Shape
+from src.runtime import net
+from src.runtime.deadline import Deadline
 
 NAME = "NovelAI"
 DEFAULT_MODEL = "nai-diffusion-4-5-full"
@@ -30,7 +30,7 @@ def max_references(model: str) -> int:
     return 3 if model.startswith("nai-diffusion-4-5") else 0
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     import zipfile
 
     body = {
@@ -62,7 +62,7 @@ def size(shape: Shape) -> tuple[int, int]:
     return max(64, int(width + 0.01) // 64 * 64), max(64, int(height + 0.01) // 64 * 64)
 
 
-def _parameters(order: Order) -> dict[str, Any]:
+def _parameters(order: ImageRequest) -> dict[str, Any]:
     width, height = size(order.shape) if order.shape else (832, 1216)
     parameters: dict[str, Any] = {
         "params_version": 3,

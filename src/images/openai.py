@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from src.config import Settings
-from src.deadline import Deadline
-from src.images.order import DrawingError, Order, Shape
+from src.images.request import DrawingError, ImageRequest, Shape
+from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -28,7 +28,7 @@ def max_references(model: str) -> int:
     return 16
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     images = _client(settings, deadline).images
     request: dict[str, Any] = {"model": order.model, "prompt": order.prose}
     if order.shape:

@@ -4,9 +4,9 @@ import io
 import threading
 from typing import TYPE_CHECKING, Any
 
-from src.deadline import Deadline
-from src.files import FileError, Files
-from src.messages import Image
+from src.core.files import FileError, Files
+from src.core.messages import Image
+from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Pixels

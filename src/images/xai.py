@@ -4,10 +4,10 @@ import base64
 from typing import TYPE_CHECKING, Any
 
 from src.config import Settings
-from src.deadline import Deadline
 from src.images.openai import connect, refusals
-from src.images.order import DrawingError, Order
+from src.images.request import DrawingError, ImageRequest
 from src.providers.prompt import data_url
+from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -26,7 +26,7 @@ def max_references(model: str) -> int:
     return 3
 
 
-def draw(settings: Settings, order: Order, deadline: Deadline) -> bytes:
+def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
     body: dict[str, Any] = {
         "model": order.model,
         "prompt": order.prose,

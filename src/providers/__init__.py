@@ -1,11 +1,11 @@
 """One adapter per wire format, behind `open_model`. An SDK is imported when it is first used."""
 
 from src.config import ModelChoice, Provider, Settings
-from src.deadline import Deadline
-from src.model import Model, ModelError
+from src.core.model import Model, ModelError
 from src.providers.adapter import adapter_for
 from src.providers.fallback import WithFallback
 from src.providers.session import Session
+from src.runtime.deadline import Deadline
 
 
 def open_model(settings: Settings, choice: ModelChoice | None = None) -> Model:

@@ -6,9 +6,9 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from src.config import REQUIRED_SETTING, Provider, Settings
-from src.deadline import Deadline
-from src.messages import ReasoningDelta, TextDelta, ToolCall, Usage
-from src.model import ModelError, Request
+from src.core.messages import ReasoningDelta, TextDelta, ToolCall, Usage
+from src.core.model import ModelError, Request
+from src.runtime.deadline import Deadline
 
 SILENCE_SECONDS = 90  # without a byte; then it is an outage
 CONNECT_SECONDS = 5

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from src.deadline import Deadline
-from src.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
-from src.model import ModelError
+from src.core.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
+from src.core.model import ModelError
 from src.providers.adapter import Deltas, Ending, Hop
 from src.providers.openai_client import is_openai
 from src.providers.openai_wire import DONE, Json, OpenAIWire
@@ -20,6 +19,7 @@ from src.providers.prompt import (
     sampling,
     without_tools,
 )
+from src.runtime.deadline import Deadline
 
 
 class Chat(OpenAIWire):

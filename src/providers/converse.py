@@ -10,15 +10,15 @@ import botocore.exceptions as aws_errors
 import urllib3
 from botocore.eventstream import ParserError
 
-from src import net
-from src.deadline import Deadline
-from src.messages import ReasoningDelta, TextDelta, ToolCall, Usage
-from src.model import Fault, ModelError
+from src.core.messages import ReasoningDelta, TextDelta, ToolCall, Usage
+from src.core.model import Fault, ModelError
+from src.providers.abort import drain
 from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
 from src.providers.converse_request import Block, build, tool_use
-from src.providers.draining import drain
 from src.providers.faults import ServiceError, lost
 from src.providers.prompt import CallIds
+from src.runtime import net
+from src.runtime.deadline import Deadline
 
 _BAD_STOPS: dict[str, Fault] = {
     "guardrail_intervened": "filtered",

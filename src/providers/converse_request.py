@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from src.messages import Image, Message, Part, Text, ToolCall
+from src.core.messages import Image, Message, Part, Text, ToolCall
 from src.providers import prompt
 from src.providers.adapter import Hop
 

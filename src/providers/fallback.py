@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from src import log
-from src.deadline import Deadline
-from src.messages import HopEnded, ModelEvent, Retracted, TextDelta
-from src.model import Fault, Model, ModelError, Request
+from src.core.messages import HopEnded, ModelEvent, Retracted, TextDelta
+from src.core.model import Fault, Model, ModelError, Request
+from src.runtime import log
+from src.runtime.deadline import Deadline
 
 # Not a refusal or a filter, which are answers, nor a refused key, which should be noticed.
 TAKES_OVER: tuple[Fault, ...] = ("outage", "rate_limit", "quota", "unknown_model", "cut")

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from src import log
-from src.model import Fault, ModelError
+from src.core.model import Fault, ModelError
 from src.providers.adapter import Extra
+from src.runtime import log
 
 # The first match counts. A rule holds for its statuses, and for errors inside a stream.
 _RULES: tuple[tuple[Fault, tuple[int, ...], str], ...] = (

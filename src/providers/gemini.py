@@ -10,15 +10,15 @@ from typing import Any
 import httpx2
 from google.genai import errors, types
 
-from src.deadline import Deadline
-from src.messages import Image, Message, Part, ReasoningDelta, TextDelta, ToolCall, Usage
-from src.model import Fault, ModelError
+from src.core.messages import Image, Message, Part, ReasoningDelta, TextDelta, ToolCall, Usage
+from src.core.model import Fault, ModelError
 from src.providers import prompt
+from src.providers.abort import drain
 from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
-from src.providers.draining import drain
 from src.providers.faults import ServiceError, lost
 from src.providers.gemini_client import call_options, client_for_gemini
 from src.providers.line import open_line
+from src.runtime.deadline import Deadline
 
 Json = dict[str, Any]
 _LIMITS = ("MAX_TOKENS", "CONTINUATION")

@@ -6,8 +6,8 @@ import threading
 from google import genai
 from google.genai import types
 
-from src import net
-from src.deadline import Deadline
+from src.runtime import net
+from src.runtime.deadline import Deadline
 
 _lock = threading.Lock()
 

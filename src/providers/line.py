@@ -13,8 +13,8 @@ from typing import Any
 
 import httpx2
 
-from src import net
-from src.deadline import Deadline
+from src.runtime import net
+from src.runtime.deadline import Deadline
 
 
 class Line:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from src import net
+from src.runtime import net
 
 XAI_BASE_URL = "https://api.x.ai/v1"
 _lock = threading.Lock()

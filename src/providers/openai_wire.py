@@ -13,13 +13,13 @@ import httpx2
 import msgspec
 import openai
 
-from src.deadline import Deadline
-from src.model import ModelError
+from src.core.model import ModelError
+from src.providers.abort import drain
 from src.providers.adapter import CONNECT_SECONDS, SILENCE_SECONDS
-from src.providers.draining import drain
 from src.providers.faults import ServiceError, lost
 from src.providers.line import open_line
 from src.providers.openai_client import client_for_openai
+from src.runtime.deadline import Deadline
 
 Json = dict[str, Any]
 DONE: Json = {"type": "[DONE]"}

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from src.messages import Image, Message, Part, Text, ToolCall, ToolResult, ToolSpec
-from src.model import Request
+from src.core.messages import Image, Message, Part, Text, ToolCall, ToolResult, ToolSpec
+from src.core.model import Request
 from src.providers.adapter import Hop
 
 # Bedrock takes 20 pictures, and Gemini 20 MB a request, of which base64 wastes a quarter.

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from src.deadline import Deadline
-from src.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
-from src.model import ModelError
+from src.core.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
+from src.core.model import ModelError
 from src.providers.adapter import Deltas, Ending, Hop
 from src.providers.faults import ServiceError
 from src.providers.openai_wire import Json, OpenAIWire
 from src.providers.prompt import CallIds, data_url, pictures_after_results, sampling
+from src.runtime.deadline import Deadline
 
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 _TAKES_EFFORT = r"gpt-([5-9]|\d\d)(?!.*-(chat|pro))|o\d|grok-(4\.[3-9]|[5-9])"

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from src import history, log
 from src.config import ModelChoice, Settings
-from src.deadline import Deadline
-from src.messages import (
+from src.core import history
+from src.core.messages import (
     HopEnded,
     Message,
     ModelEvent,
@@ -21,11 +20,13 @@ from src.messages import (
     TextDelta,
     Usage,
 )
-from src.model import ModelError, Request
+from src.core.model import ModelError, Request
 from src.providers import prompt
 from src.providers.adapter import Ending, Extra, Hop, adapter_for
 from src.providers.faults import ServiceError
 from src.providers.thinking import ThinkingFilter
+from src.runtime import log
+from src.runtime.deadline import Deadline
 
 RETRY_PAUSE_SECONDS = 0.4
 LONGEST_PAUSE_SECONDS = 3  # a service that asks for more is not tried again

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from src.messages import ReasoningDelta, Retracted, TextDelta
+from src.core.messages import ReasoningDelta, Retracted, TextDelta
 
 Piece = TextDelta | ReasoningDelta | Retracted
 _TAGS = ("<think>", "<thinking>", "</think>", "</thinking>")

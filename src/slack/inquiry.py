@@ -4,27 +4,28 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from src import assistant, history
-from src.assistant import Answer
-from src.deadline import Deadline
-from src.jobs import Question
-from src.links import KnownLinks
-from src.messages import Event
-from src.slack import approval
-from src.slack.access import Audience
-from src.slack.files import SlackFiles
+from src.core import history
+from src.core.links import KnownLinks
+from src.core.messages import Event
+from src.jobs.types import Question
+from src.runtime.deadline import Deadline
+from src.slack.api.files import SlackFiles
+from src.slack.job_context import JobContext
 from src.slack.memory import Memory
-from src.slack.transcript import Transcript
-from src.slack.visit import Visit
-from src.slack.workspace import SlackWorkspace
+from src.slack.reading.audience import Audience
+from src.slack.reading.transcript import Transcript
+from src.slack.reading.workspace import SlackWorkspace
+from src.slack.turn import approval
 from src.store.claims import Claim
 from src.store.conversations import MAX_LINKS, StoredTurn
 from src.store.spending import Spending
 from src.tools.context import ToolContext
+from src.turn import runner
+from src.turn.runner import Answer
 
 
 class Inquiry:
-    def __init__(self, visit: Visit, question: Question, claim: Claim) -> None:
+    def __init__(self, visit: JobContext, question: Question, claim: Claim) -> None:
         self._visit, self._question, self._claim = visit, question, claim
         self.memory = Memory(visit.bot, visit.slack, question)
         self.links = KnownLinks()
@@ -60,7 +61,7 @@ class Inquiry:
         self.links.update(turn.links)
         files.add(turn.files)
 
-        answer = assistant.answer(context, [*earlier, *turn.messages], show)
+        answer = runner.answer(context, [*earlier, *turn.messages], show)
         self.turn = replace(
             turn,
             messages=history.storable([*turn.messages, *answer.messages]),

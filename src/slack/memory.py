@@ -5,23 +5,23 @@ from concurrent.futures import Future
 
 from msgspec.structs import replace
 
-from src import log
-from src.bot import Bot
-from src.jobs import Question
-from src.links import KnownLinks
-from src.messages import Message
-from src.slack import context
-from src.slack.client import Json, Slack, SlackError, read_thread
-from src.slack.files import SlackFiles, resolved
-from src.slack.reading import files_of
-from src.slack.transcript import Transcript
+from src.core.links import KnownLinks
+from src.core.messages import Message
+from src.jobs.services import Services
+from src.jobs.types import Question
+from src.runtime import log
+from src.runtime.tasks import spawn
+from src.slack.api.client import Json, Slack, SlackError, read_thread
+from src.slack.api.files import SlackFiles, resolved
+from src.slack.reading import conversation as context
+from src.slack.reading.text import files_of
+from src.slack.reading.transcript import Transcript
 from src.store.conversations import Conversation, StoredTurn
 from src.store.table import TableError
-from src.threads import spawn
 
 
 class Memory:
-    def __init__(self, bot: Bot, slack: Slack, question: Question) -> None:
+    def __init__(self, bot: Services, slack: Slack, question: Question) -> None:
         self._bot, self._slack, self._question = bot, slack, question
         self._conversation = Conversation(bot.table, bot.settings, question.place)
         self.top_level = Conversation(bot.table, bot.settings, replace(question.place, thread=None))

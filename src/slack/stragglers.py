@@ -8,11 +8,11 @@ import contextlib
 import time
 from collections.abc import Collection, Sequence
 
-from src.bot import Bot
-from src.jobs import Question, message_key
-from src.slack.client import Json, Slack, SlackError
-from src.slack.intake import SPOKEN
-from src.slack.posts import marks_of
+from src.jobs.services import Services
+from src.jobs.types import Question, message_key
+from src.slack.api.client import Json, Slack, SlackError
+from src.slack.inbound.events import SPOKEN
+from src.slack.reply.posts import marks_of
 from src.store.claims import is_done
 from src.store.table import TableError
 
@@ -21,7 +21,7 @@ ON_THE_WAY_SECONDS = 5  # after that, a message is taken to have been ignored or
 
 class Stragglers:
     def __init__(
-        self, bot: Bot, question: Question, messages: Sequence[Json], bot_user: str
+        self, bot: Services, question: Question, messages: Sequence[Json], bot_user: str
     ) -> None:
         self._table, self._channel = bot.table, question.channel
         answered = {marks_of(message).get("question") for message in messages}

@@ -12,8 +12,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src.jobs import Question
-from src.messages import Proposal
+from src.core.messages import Proposal
+from src.jobs.types import Question
 from src.store.conversations import StoredTurn
 from src.store.records import Records
 from src.store.table import Table

@@ -9,7 +9,7 @@ import time
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src import log
+from src.runtime import log
 from src.store.records import Records
 from src.store.table import DAY, Table, TableError
 

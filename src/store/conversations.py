@@ -6,11 +6,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src import history
 from src.config import Settings
-from src.files import Attachment
-from src.messages import Message
-from src.people import Place
+from src.core import history
+from src.core.files import Attachment
+from src.core.messages import Message
+from src.core.people import Place
 from src.store.records import Records
 from src.store.table import Table
 

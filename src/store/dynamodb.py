@@ -7,7 +7,7 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from src import log, net
+from src.runtime import log, net
 from src.store.table import FORMAT, Item, TableError
 
 TIMEOUT_SECONDS = 1

@@ -1,8 +1,8 @@
 """Erases what is stored about one person."""
 
 from src.config import Settings
-from src.jobs import now_ts
-from src.people import Place
+from src.core.people import Place
+from src.jobs.types import now_ts
 from src.store.conversations import Conversation
 from src.store.memos import Memos
 from src.store.spending import Spending

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from src.people import Place
+from src.core.people import Place
 from src.store.records import Records
 from src.store.table import Table
 

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from src.config import Language
-from src.people import Place
+from src.core.people import Place
 from src.store.records import Records
 from src.store.table import Table
 

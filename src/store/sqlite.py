@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from src import log
+from src.runtime import log
 from src.store.table import FORMAT, Item, TableError
 
 _SCHEMA = """

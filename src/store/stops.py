@@ -2,7 +2,7 @@
 
 import time
 
-from src.jobs import Question
+from src.jobs.types import Question
 from src.store.table import Table, TableError
 
 ANYONE = "*"

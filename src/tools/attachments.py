@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from src.files import Attachment, FileError
+from src.core.files import Attachment, FileError
 
 _MAX_NAMED = 30
 _PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".heif", ".avif")

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from src.environment import find_timezone
+from src.runtime.environment import find_timezone
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 

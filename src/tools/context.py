@@ -8,10 +8,10 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from src.config import Settings
-from src.deadline import Deadline
-from src.files import Files
-from src.links import KnownLinks
-from src.people import Person, Place
+from src.core.files import Files
+from src.core.links import KnownLinks
+from src.core.people import Person, Place
+from src.runtime.deadline import Deadline
 from src.store.preferences import Preferences
 from src.store.spending import Spending
 from src.store.table import Table

@@ -5,9 +5,9 @@ import io
 import re
 from typing import Annotated
 
+from src.core.files import Upload
 from src.documents import delimited
 from src.documents.document import Unreadable
-from src.files import Upload
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 

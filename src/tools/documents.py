@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from src import documents
-from src.files import Attachment, FileError
-from src.messages import Image
-from src.threads import spawn
+from src.core.files import Attachment, FileError
+from src.core.messages import Image
+from src.runtime.tasks import spawn
 from src.tools.attachments import is_picture, label, pick
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool

@@ -6,9 +6,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from src import images
-from src.files import FileError, Upload
-from src.images.order import DRAW_SECONDS, DrawingError, Order, Reference, Shape
+from src.core.files import FileError, Upload
 from src.images.prepare import extension, load
+from src.images.request import DRAW_SECONDS, DrawingError, ImageRequest, Reference, Shape
 from src.store.preferences import ReferenceType, SavedReference
 from src.store.spending import OverBudget
 from src.tools.attachments import pick
@@ -70,7 +70,7 @@ def generate_image(
 
     def make() -> Upload:
         nonlocal drawn
-        order = Order(
+        order = ImageRequest(
             model=images.model(context.settings),
             prompt=_join(preferences.image_prefix, prompt),
             negative=_join(preferences.image_negative, negative_prompt),
@@ -131,7 +131,7 @@ def _load(context: ToolContext, source: SavedReference) -> Reference:
     return Reference(image, source.type, source.fidelity, source.strength)
 
 
-def _draw(context: ToolContext, order: Order) -> bytes:
+def _draw(context: ToolContext, order: ImageRequest) -> bytes:
     if context.counts[_PAID_IN_VAIN]:
         raise ToolError(f"Not drawn: an earlier picture did not arrive. {_DO_NOT_RETRY}")
     context.deadline.check()

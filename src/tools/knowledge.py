@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from src import log, net
-from src.text import shorten
+from src.core.text import shorten
+from src.runtime import log, net
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 

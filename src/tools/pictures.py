@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from src.files import Attachment, FileError
+from src.core.files import Attachment, FileError
+from src.core.messages import Image
 from src.images.prepare import load
-from src.messages import Image
-from src.threads import spawn
+from src.runtime.tasks import spawn
 from src.tools.attachments import is_picture, label, pick
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool

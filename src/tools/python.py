@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from src import documents
-from src.files import FileError
-from src.text import shorten
+from src.core.files import FileError
+from src.core.text import shorten
 from src.tools.context import ToolContext
 from src.tools.documents import current_documents, download, find_file
 from src.tools.registry import ToolError, tool

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 import msgspec
 from msgspec import Struct
 
-from src.messages import Image, ToolSpec
+from src.core.messages import Image, ToolSpec
 from src.tools.context import ToolContext
 
 

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from src.core.people import Place
 from src.notices import notice
-from src.people import Place
 from src.store.tasks import Task, TaskError, Tasks
 from src.tools.clock import moment_in
 from src.tools.context import ToolContext

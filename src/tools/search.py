@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, convert
 
-from src import log
 from src.config import Settings
-from src.links import KnownLinks
-from src.text import shorten
+from src.core.links import KnownLinks
+from src.core.text import shorten
+from src.runtime import log
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from src import log
-from src.deadline import Interrupted
-from src.files import FileError
-from src.messages import Message, Proposal, ToolCall, ToolResult
+from src.core.files import FileError
+from src.core.messages import Message, Proposal, ToolCall, ToolResult
+from src.core.text import shorten
+from src.runtime import log
+from src.runtime.deadline import Interrupted
+from src.runtime.tasks import spawn
 from src.store.table import TableError
-from src.text import shorten
-from src.threads import spawn
 from src.tools.context import ToolContext
 from src.tools.registry import OutcomeUnknown, Output, Tool, ToolError
 

@@ -13,9 +13,9 @@ from urllib.parse import unquote
 import httpx2
 from msgspec import Struct
 
-from src import net
-from src.deadline import Deadline, Interrupted
-from src.threads import spawn
+from src.runtime import net
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
 from src.web.addresses import NotPublic, public_addresses
 
 SECONDS = 20

@@ -10,7 +10,7 @@ import pytest
 from slack_sdk import WebClient
 
 from src import cli
-from src.slack.scopes import NEEDS
+from src.slack.api.scopes import NEEDS
 from tests.stack.fleet import ROOT
 from tests.stack.slack.server import METHODS
 

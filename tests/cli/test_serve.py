@@ -7,10 +7,11 @@ import time
 import pytest
 
 import app
-from src import cli, log
-from src.cli import job_queue
-from src.cli.job_queue import JobQueue
-from src.jobs import Question, Sender
+from src import cli
+from src.jobs import local_queue
+from src.jobs.local_queue import JobQueue
+from src.jobs.types import Question, Sender
+from src.runtime import log
 from src.store.sqlite import SqliteTable
 from src.store.tasks import Task, Tasks
 from tests.stack.leases import lapse
@@ -125,7 +126,7 @@ class Worker:
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(job_queue, "RETRY_SECONDS", 0.001)
+    monkeypatch.setattr(local_queue, "RETRY_SECONDS", 0.001)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,7 @@ def test_a_job_left_for_too_long_is_given_up(table, monkeypatch):
     first.queue.submit(JOB)
     assert first.finish(1) == ["work"]  # a shutdown does not wait for the retry
     lapse(table, table.listed_under("U01")[0].id)
-    monkeypatch.setattr(job_queue, "MAX_AGE_SECONDS", 0)
+    monkeypatch.setattr(local_queue, "MAX_AGE_SECONDS", 0)
     second.queue.sweep()
     assert second.finish(1) == ["give up"]
     assert first.ids == second.ids and not table.listed_under("U01")

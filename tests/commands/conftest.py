@@ -4,10 +4,10 @@ import pytest
 
 from src import commands
 from src.cli.files import LocalFiles
-from src.deadline import Deadline
-from src.environment import parse_settings
-from src.jobs import now_ts
-from src.people import Person, Place
+from src.core.people import Person, Place
+from src.jobs.types import now_ts
+from src.runtime.deadline import Deadline
+from src.runtime.environment import parse_settings
 
 DIRECT = Place("D01", "U01", direct=True)
 

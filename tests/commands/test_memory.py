@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from src import history
-from src.messages import Message, ToolCall, ToolResult
-from src.people import Place
+from src.core import history
+from src.core.messages import Message, ToolCall, ToolResult
+from src.core.people import Place
 from src.store.conversations import Conversation, StoredTurn
 from src.store.memos import Memos
 from src.store.tasks import Task, Tasks

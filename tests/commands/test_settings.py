@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from src.commands import COMMANDS
 from src.commands.words import command_in
-from src.people import Place
+from src.core.people import Place
 from src.store.preferences import Preferences, load_preferences
 from tests.stack.drawing import picture
 

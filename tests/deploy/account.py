@@ -12,7 +12,7 @@ from moto.ssm.models import ssm_backends
 from moto.ssm.responses import SimpleSystemManagerResponse
 from moto.sts.responses import TokenResponse
 
-from src import net
+from src.runtime import net
 from tests.stack.aws import ACCOUNT, REGION
 
 REQUEST_URL = "https://api.example.com/slack/events"

@@ -30,7 +30,7 @@ for path in pathlib.Path("src").rglob("*.py"):
         if isinstance(node, ast.Import | ast.ImportFrom):
             exec(ast.unparse(node))
 import ddgs.ddgs, zoneinfo
-from src import net
+from src.runtime import net
 zoneinfo.reset_tzpath([])
 zoneinfo.ZoneInfo.no_cache("Asia/Seoul")
 clients = [net.aws(name, "us-east-1", timeout=1) for name in sys.argv[1:]]

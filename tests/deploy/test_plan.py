@@ -7,7 +7,7 @@ from scripts import build, vault
 from scripts.options import parse_options
 from scripts.plan import plan, secrets
 from src.config import SECRETS, ConfigError
-from src.environment import load_settings, parse_settings
+from src.runtime.environment import load_settings, parse_settings
 from tests.deploy.account import Account
 from tests.deploy.checkout import REQUIRED, read_yaml
 from tests.stack.aws import REGION

@@ -12,7 +12,7 @@ from scripts.build import ROOT
 from scripts.generate import generated
 from scripts.options import Options, parse_options
 from src.config import Settings
-from src.environment import load_settings, parse_settings
+from src.runtime.environment import load_settings, parse_settings
 from tests.deploy.checkout import read_yaml, run
 from tests.stack.aws import DynamoDB
 

@@ -12,7 +12,7 @@ from scripts import role
 from scripts.build import ROOT, named_services
 from scripts.plan import bedrock_rights
 from src.config import ConfigError
-from src.environment import parse_settings
+from src.runtime.environment import parse_settings
 from tests.deploy.account import Account
 from tests.deploy.checkout import read_yaml
 from tests.stack.aws import ACCOUNT, REGION

@@ -4,10 +4,10 @@ import zlib
 
 import pytest
 
-from src.deadline import Deadline, Interrupted
+from src.core.files import FileError
 from src.documents import read_document, worker
-from src.files import FileError
-from src.threads import spawn
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
 from tests.stack import samples
 
 

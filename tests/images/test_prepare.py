@@ -4,7 +4,7 @@ import random
 import pytest
 from PIL import Image
 
-from src.files import FileError
+from src.core.files import FileError
 from src.images.prepare import MAX_BYTES, prepare
 from tests.stack.drawing import picture
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from src import images
 from src.config import ConfigError
-from src.deadline import Deadline
-from src.environment import parse_settings
 from src.images import novelai, openai
-from src.images.order import DrawingError, Order, Shape
+from src.images.request import DrawingError, ImageRequest, Shape
+from src.runtime.deadline import Deadline
+from src.runtime.environment import parse_settings
 from tests.stack.drawing import Drawing, openai_takes
 
 
@@ -52,7 +52,9 @@ def test_the_check_names_a_wrong_key_without_quoting_it(internet, service):
 
 def test_gemini_draws_with_less_time_left_than_it_accepts_as_a_limit(internet):
     drawing, settings = Drawing(internet), settings_for("gemini")
-    data = images.draw(settings, Order(model=images.model(settings), prompt="cat"), Deadline(9))
+    data = images.draw(
+        settings, ImageRequest(model=images.model(settings), prompt="cat"), Deadline(9)
+    )
     assert data.startswith(b"\x89PNG") and len(drawing.requests) == 1
 
 
@@ -65,7 +67,9 @@ def test_a_wrong_bedrock_region_is_named(internet):
     Drawing(internet)
     settings = settings_for("bedrock", BEDROCK_IMAGE_REGION="ap-northeast-2")
     with pytest.raises(DrawingError, match="BEDROCK_IMAGE_REGION"):
-        images.draw(settings, Order(model=images.model(settings), prompt="cat"), Deadline(20))
+        images.draw(
+            settings, ImageRequest(model=images.model(settings), prompt="cat"), Deadline(20)
+        )
 
 
 @pytest.mark.parametrize("service", ["openai", "novelai"])
@@ -74,7 +78,9 @@ def test_a_request_that_never_left_was_not_charged(service):
         closed.bind(("127.0.0.1", 0))
         gateway = {f"{service.upper()}_BASE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"}
         with pytest.raises(DrawingError, match="cannot be reached") as raised:
-            images.draw(settings_for(service, **gateway), Order(model="m", prompt="p"), Deadline(9))
+            images.draw(
+                settings_for(service, **gateway), ImageRequest(model="m", prompt="p"), Deadline(9)
+            )
     assert not raised.value.maybe_charged
 
 

@@ -4,11 +4,11 @@ import functools
 
 import pytest
 
-from src.deadline import Deadline
-from src.environment import parse_settings
-from src.messages import Message, ReasoningDelta, Retracted, TextDelta, ToolResult, ToolSpec
-from src.model import ModelError, Request
+from src.core.messages import Message, ReasoningDelta, Retracted, TextDelta, ToolResult, ToolSpec
+from src.core.model import ModelError, Request
 from src.providers import open_model
+from src.runtime.deadline import Deadline
+from src.runtime.environment import parse_settings
 from tests.stack.models import COMPATIBLE_URL
 
 CHOICES = {

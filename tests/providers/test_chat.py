@@ -2,7 +2,7 @@
 
 import pytest
 
-from src.messages import Usage
+from src.core.messages import Usage
 from tests.providers.asking import CHAT, QUESTION, ask, failure, model_for, step
 from tests.stack.models.script import sse
 

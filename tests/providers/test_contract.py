@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from src.deadline import Deadline, Interrupted
-from src.messages import Image, Message, Replay, Text, ToolCall, ToolResult, Usage
-from src.threads import spawn
+from src.core.messages import Image, Message, Replay, Text, ToolCall, ToolResult, Usage
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
 from tests.providers.asking import (
     CHOICES,
     QUESTION,
@@ -209,7 +209,7 @@ def test_the_connection_is_reused_and_a_dropped_one_replaced(models, choice, int
 
 
 def test_a_server_that_lingers_after_its_last_event_is_left(models, choice, monkeypatch):
-    monkeypatch.setattr("src.providers.draining.GRACE_SECONDS", 0.02)
+    monkeypatch.setattr("src.providers.abort.GRACE_SECONDS", 0.02)
     models.script = lambda _: Say("Done.", hang_at_end=True)
     began = time.monotonic()
     assert ask(model_for(choice))[-1].message.text == "Done."

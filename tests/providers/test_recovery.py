@@ -3,10 +3,10 @@
 import pytest
 
 from src.config import ModelChoice
-from src.deadline import Deadline, Interrupted
-from src.messages import Image, Message, Retracted, Text
+from src.core.messages import Image, Message, Retracted, Text
 from src.providers import open_model
 from src.providers.faults import ServiceError
+from src.runtime.deadline import Deadline, Interrupted
 from tests.providers.asking import (
     CHAT,
     CLAUDE,

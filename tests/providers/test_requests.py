@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from src.deadline import Deadline
-from src.messages import Image, Message
+from src.core.messages import Image, Message
 from src.providers import offered_models
+from src.runtime.deadline import Deadline
 from tests.providers.asking import (
     CHAT,
     CHOICES,
@@ -30,7 +30,8 @@ def test_an_sdk_is_imported_only_for_its_provider():
     program = """
 import sys
 from src.config import Settings
-from src.providers import open_model, warm_up
+from src.providers import open_model
+from src.providers import warm_up
 def sdks(): print([name for name in ("openai", "botocore", "google.genai") if name in sys.modules])
 settings = Settings(llm_provider="bedrock", llm_fallback="openai", openai_api_key="key")
 open_model(settings); sdks(); warm_up(settings); sdks()

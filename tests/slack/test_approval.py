@@ -11,9 +11,9 @@ import time
 import pytest
 
 from src.cli import ask
+from src.runtime.tasks import spawn
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
-from src.threads import spawn
 from tests.stack import aws
 from tests.stack.fleet import ROOT
 from tests.stack.leases import lapse

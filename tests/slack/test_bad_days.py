@@ -7,8 +7,11 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from src.jobs import Question, Sender
-from src.slack import client, hold, reply, stragglers
+from src.jobs.types import Question, Sender
+from src.slack import stragglers
+from src.slack.api import client
+from src.slack.reply import writer as reply
+from src.slack.turn import leases as hold
 from src.store import dynamodb
 from src.store.claims import Claim, is_done
 from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, numbers, says, uses

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 import app
-from src.people import Place
+from src.core.people import Place
 from src.store.memos import Memos
 from src.store.spending import today
 from tests.stack.drawing import picture

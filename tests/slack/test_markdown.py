@@ -4,7 +4,7 @@ import time
 import pytest
 from markdown_it import MarkdownIt
 
-from src.links import KnownLinks
+from src.core.links import KnownLinks
 from src.slack.markdown import Pages, escape, notification, plain, steady, with_cursor
 
 SLACK = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

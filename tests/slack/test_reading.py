@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from src.slack.reading import files_of, mentioned_ids, read_message
+from src.slack.reading.text import files_of, mentioned_ids, read_message
 
 NAMES = {"U1": "Asker", "C1": "general"}
 

@@ -10,7 +10,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook import WebhookClient
 
-from src import net
+from src.runtime import net
 from tests.stack import aws
 from tests.stack.fleet import Fleet
 from tests.stack.slack import Slack

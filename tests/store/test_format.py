@@ -3,9 +3,9 @@
 import json
 
 from src.config import Settings
-from src.files import Attachment
-from src.messages import Text, ToolCall, ToolResult
-from src.people import Place
+from src.core.files import Attachment
+from src.core.messages import Text, ToolCall, ToolResult
+from src.core.people import Place
 from src.store.conversations import Conversation
 from src.store.memos import Memo, Memos
 from src.store.preferences import Preferences, SavedReference, load_preferences

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from src.files import Attachment, FileError
+from src.core.files import Attachment, FileError
 from src.tools.attachments import is_picture, pick
 
 OLD, NEW = Attachment("F1", "image.png"), Attachment("F2", "image.png")

@@ -3,8 +3,8 @@ import unicodedata
 from pathlib import Path
 
 from src.cli.files import LocalFiles
-from src.deadline import Deadline
-from src.files import Upload
+from src.core.files import Upload
+from src.runtime.deadline import Deadline
 from tests.fixtures import call_tool
 from tests.stack import samples
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from src import images
 from src.cli.files import LocalFiles
-from src.files import Attachment, FileError
+from src.core.files import Attachment, FileError
 from src.store.preferences import Preferences, SavedReference
 from src.store.spending import today
 from src.tools import built_in

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from src.messages import ToolCall
+from src.core.messages import ToolCall
 from src.tools import built_in
 from src.tools.search import warm_up
 from src.tools.toolbox import Toolbox

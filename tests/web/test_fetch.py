@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from src.deadline import Deadline
+from src.runtime.deadline import Deadline
 from src.web.addresses import is_public
 from src.web.fetch import FetchError, fetch
 from tests.web.sites import PUBLIC, Sites

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from src.slack.markdown.pings import INVISIBLE
+from src.slack.markdown.mentions import INVISIBLE
 
 _CHARACTER = r"(?:[^\s<>\"`|()\[\]\\]|\\(?![`|]))"
 _REST = rf"(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\](?!\())"

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from src.slack.markdown.addresses import ADDRESS, PUNCTUATION, readings
-from src.slack.markdown.pings import INVISIBLE
+from src.slack.markdown.mentions import INVISIBLE
 
 SPAN = re.compile(
     rf"""

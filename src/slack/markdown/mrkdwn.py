@@ -4,11 +4,11 @@ import html
 import re
 
 from src.slack.markdown import addresses
-from src.slack.markdown.cuts import cut_anywhere
 from src.slack.markdown.guard import links_of
 from src.slack.markdown.inline import SPAN
 from src.slack.markdown.layout import Layout, fitting, parser, size
-from src.slack.markdown.pings import INVISIBLE, disarm
+from src.slack.markdown.mentions import INVISIBLE, disarm
+from src.slack.markdown.page_breaks import cut_anywhere
 
 MAX_NOTIFICATION = 280
 MAX_TEXT_BYTES = 3_800  # `chat.update` takes 4,000

@@ -1,10 +1,10 @@
 """A growing answer as a row of pages, each the text of one `markdown` block in one message."""
 
-from src.slack.markdown.cuts import LEAST_SHARE, best_cut, reopening
 from src.slack.markdown.guard import IsKnown
 from src.slack.markdown.layout import MAX_BYTES, Layout, fitting, size
-from src.slack.markdown.polish import polish
+from src.slack.markdown.page_breaks import LEAST_SHARE, best_cut, reopening
 from src.slack.markdown.preview import without_unfinished
+from src.slack.markdown.sanitize import polish
 
 _LOOKAHEAD = 300  # enough to see the end of a span that crosses the end of the page
 

@@ -2,9 +2,9 @@
 
 import re
 
-from src.slack.markdown.cuts import LEAST_SHARE, best_cut
 from src.slack.markdown.inline import emphases, extents, masked
 from src.slack.markdown.layout import MAX_BYTES, Layout, fitting
+from src.slack.markdown.page_breaks import LEAST_SHARE, best_cut
 
 _MOST_HELD = 500
 _UNFINISHED = re.compile(

@@ -10,7 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from src.jobs import message_key
+from src.jobs.types import message_key
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
 from tests.stack.aws import FunctionError

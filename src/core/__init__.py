@@ -1,0 +1,1 @@
+"""Plain data and pure functions: messages, history, files, people and links."""

@@ -1,0 +1,110 @@
+"""What a drawing service is asked for, and how it can fail."""
+
+import re
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from src.config import Settings
+from src.core.messages import Image
+from src.runtime.deadline import Deadline
+from src.store.preferences import ReferenceType
+
+DRAW_SECONDS = 150  # the slowest service documents two minutes
+_SHAPE = re.compile(r"\s*(\d{1,5}(?:\.\d{1,3})?)\s*([:x])\s*(\d{1,5}(?:\.\d{1,3})?)\s*", re.I)
+_GATEWAY_TIMEOUTS = {408, 504, 524}
+
+
+class DrawingError(Exception):
+    """The message says what went wrong, and what to change."""
+
+    def __init__(self, message: str, *, maybe_charged: bool = False) -> None:
+        super().__init__(message)
+        self.maybe_charged = maybe_charged
+
+    @classmethod
+    def refused(cls, status: int, detail: str, credentials: str) -> "DrawingError":
+        if status == 404 or "model_not_found" in detail:
+            cause = "The model is unknown or retired: set IMAGE_MODEL to a current one"
+        elif status in (401, 403):
+            cause = f"Access is refused: check {credentials}"
+        elif status == 402 or "insufficient_quota" in detail:
+            cause = "The account has no credit left"
+        elif status == 429:
+            cause = "The rate limit is reached: try again in a minute"
+        elif status in _GATEWAY_TIMEOUTS:
+            return cls(f"The service timed out (HTTP {status}).", maybe_charged=True)
+        else:
+            cause = "The service is unavailable" if status >= 500 else "The request was refused"
+        # A 401 may quote a part of the key.
+        said = f": {detail[:300]}" if detail and status != 401 else ""
+        return cls(f"{cause} (HTTP {status}{said}).")
+
+    @classmethod
+    def filtered(cls, reason: str) -> "DrawingError":
+        return cls(f"The service declined to draw this ({reason[:300]}).")
+
+
+class Shape(Struct, frozen=True):
+    ratio: float  # width over height
+    pixels: float | None = None  # unless only a ratio was asked for
+
+    @classmethod
+    def parse(cls, text: str) -> "Shape":
+        match = _SHAPE.fullmatch(text)
+        width, height = (float(match[1]), float(match[3])) if match else (0, 0)
+        if not (match and width and height):
+            raise DrawingError(f"{text!r} is not a ratio such as 16:9 or a size such as 1024x1536.")
+        return cls(width / height, None if match[2] == ":" else width * height)
+
+    def nearest(self, ratios: Sequence[str]) -> str:
+        def distance(text: str) -> float:
+            other = self.parse(text).ratio
+            return max(other / self.ratio, self.ratio / other)
+
+        return min(ratios, key=distance)
+
+
+class Reference(Struct, frozen=True):
+    image: Image
+    type: ReferenceType
+    fidelity: float
+    strength: float
+
+
+class ImageRequest(Struct, frozen=True, kw_only=True):
+    model: str
+    prompt: str
+    negative: str = ""
+    shape: Shape | None = None
+    steps: int | None = None
+    references: tuple[Reference, ...] = ()
+
+    @property
+    def prose(self) -> str:
+        """The whole order in words, for services that have no fields for its parts."""
+        lines = [self.prompt]
+        lines += [
+            f"Take only the {reference.type} from picture {number}."
+            for number, reference in enumerate(self.references, 1)
+            if reference.type != "character&style"
+        ]
+        return "\n".join([*lines, f"Avoid: {self.negative}"] if self.negative else lines)
+
+
+class Service(Protocol):
+    """Each service's module is one. It imports its SDK only when called."""
+
+    NAME: str
+    DEFAULT_MODEL: str
+    PROMPT_STYLE: str  # for the model that writes the prompt
+    EDITS: bool  # or only borrows from its references
+
+    def max_references(self, model: str) -> int: ...
+
+    def draw(self, settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
+        """One request and no retry, since each may be charged."""
+        ...
+
+    def check(self, settings: Settings, model: str, deadline: Deadline) -> None: ...

@@ -1,0 +1,66 @@
+"""Lambda's side of things: the shapes of its events, and the function's call to itself."""
+
+import base64
+from typing import Any, Protocol
+
+import msgspec
+from slack_bolt import App, BoltRequest
+from slack_bolt.error import BoltError
+
+from src.config import Settings
+from src.jobs.types import Job
+from src.runtime import net
+from src.runtime.environment import lambda_function
+
+
+class Context(Protocol):
+    aws_request_id: str
+
+    def get_remaining_time_in_millis(self) -> int: ...
+
+
+class Invoker:
+    """Hands a job to this same function, asynchronously."""
+
+    def __init__(self, settings: Settings) -> None:
+        # Two tries fit Slack's three seconds, and a job that arrives twice is done once.
+        self._client = net.aws("lambda", settings.aws_region, timeout=1, attempts=2)
+
+    def __call__(self, job: Job) -> None:
+        self._client.invoke(
+            FunctionName=lambda_function(),
+            InvocationType="Event",
+            Payload=msgspec.json.encode({"job": job}),
+        )
+
+
+def job_in(event: dict[str, Any]) -> Job:
+    job: Job = msgspec.convert(event["job"], Job)
+    return job
+
+
+def failed_jobs_in(event: dict[str, Any]) -> list[Job]:
+    """The jobs that Lambda gave up on, from a batch of the failure queue. A lost tick is none."""
+    payloads = (msgspec.json.decode(r["body"]).get("requestPayload", {}) for r in event["Records"])
+    return [job_in(payload) for payload in payloads if "job" in payload]
+
+
+def respond(app: App, event: dict[str, Any]) -> dict[str, Any]:
+    """Let Bolt answer a request from the HTTP API.
+
+    Bolt's own adapter would import all of boto3, and run a forged lazy listener.
+    """
+    body = event.get("body") or ""
+    try:
+        if event.get("isBase64Encoded"):
+            body = base64.b64decode(body).decode()
+        headers = {k: v for k, v in event.get("headers", {}).items() if "bolt" not in k.lower()}
+        request = BoltRequest(body=body, headers=headers)
+    except (ValueError, TypeError, AttributeError, BoltError):  # Bolt parses before it verifies
+        return {"statusCode": 400, "body": ""}
+    response = app.dispatch(request)
+    return {
+        "statusCode": response.status,
+        "body": response.body,
+        "headers": response.first_headers(),
+    }

@@ -1,0 +1,140 @@
+"""Each server's list of tools, kept in the table and in the process. The tick renews it."""
+
+import contextlib
+import hashlib
+import json
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from src.config import McpServer, Settings
+from src.mcp.schemas import portable
+from src.runtime import log
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
+from src.store.records import Records
+from src.store.table import DAY, Table, TableError
+from src.tools.registry import ToolError
+
+MAX_TOOLS = 100  # OpenAI takes 128, the built-in ones included
+MAX_TOOL_BYTES = 20_000
+MAX_LIST_BYTES = 200_000
+DESCRIPTION_CHARS = 2000
+TURN_SECONDS, TICK_SECONDS = 5, 15  # how long each waits for a list
+RENEW_SECONDS = 300
+REREAD_SECONDS = 60  # after which a process looks for what another has stored
+# While there is no list. The tick tries more often, so that where there is one, no turn has to.
+TICK_RETRY_SECONDS, TURN_RETRY_SECONDS = 50, 600
+
+
+class RemoteTool(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    has_headers: bool = False  # some arguments are sent as HTTP headers too
+
+
+class Listing(Struct, frozen=True):
+    tried_at: float
+    tools: tuple[RemoteTool, ...] | None = None  # none until the server has answered once
+    left_out: int = 0
+
+    def is_older_than(self, seconds: float) -> bool:
+        return time.time() - self.tried_at > seconds
+
+
+_in_process: dict[str, tuple[float, Listing]] = {}
+
+
+class Catalogue:
+    def __init__(self, table: Table, name: str, server: McpServer) -> None:
+        self._records, self._name, self._server = Records(table, "mcp", Listing), name, server
+        config = json.dumps([server.url, server.headers, server.tools], sort_keys=True)
+        self._key = hashlib.sha256(config.encode()).hexdigest()
+
+    def tools(self, deadline: Deadline) -> tuple[RemoteTool, ...]:
+        """For a turn. The server is asked only if there is no list, and it has not just failed."""
+        listing = self._known()
+        if not listing or (listing.tools is None and listing.is_older_than(TURN_RETRY_SECONDS)):
+            with contextlib.suppress(ToolError):
+                listing = self.fetch(deadline, TURN_SECONDS)
+        return (listing and listing.tools) or ()
+
+    def renew(self, deadline: Deadline) -> None:
+        listing = self._known()
+        age = TICK_RETRY_SECONDS if listing and listing.tools is None else RENEW_SECONDS
+        if not listing or listing.is_older_than(age):
+            with contextlib.suppress(ToolError):
+                self.fetch(deadline, TICK_SECONDS)
+
+    def fetch(self, deadline: Deadline, seconds: float) -> Listing:
+        """Ask the server. Raises `ToolError`, and then the list that was known stays."""
+        from src.mcp import client
+
+        limit = deadline.within(seconds)
+        try:
+            try:
+                listed = limit.wait(spawn(client.list_tools, self._server, limit))
+            except Interrupted:
+                raise ToolError("The server gave no list of tools in time.") from None
+        except ToolError as error:
+            log.warning("mcp.unlisted", server=self._name, why=str(error))
+            if not deadline.reason:  # a stopped turn says nothing about the server
+                self._keep(None)
+            raise
+        return self._keep(self._bounded(listed))
+
+    def _bounded(self, listed: list[Any]) -> Listing:
+        wanted = self._server.tools
+        offered = {each.name: each for each in listed if wanted is None or each.name in wanted}
+        tools: list[RemoteTool] = []
+        room = MAX_LIST_BYTES
+        for name, each in sorted(offered.items()):  # a fixed order keeps prompt caches warm
+            if len(tools) == MAX_TOOLS:
+                break
+            with contextlib.suppress(ValueError):
+                tool = RemoteTool(
+                    name,
+                    (each.description or each.title or name)[:DESCRIPTION_CHARS],
+                    portable(each.input_schema),
+                    has_headers='"x-mcp-header"' in json.dumps(each.input_schema),
+                )
+                if (size := len(msgspec.json.encode(tool))) <= min(room, MAX_TOOL_BYTES):
+                    tools.append(tool)
+                    room -= size
+        if left_out := len(offered) - len(tools):
+            log.warning("mcp.left_out", server=self._name, tools=left_out)
+        return Listing(time.time(), tuple(tools), left_out)
+
+    def _known(self) -> Listing | None:
+        read_at, listing = _in_process.get(self._key, (0, None))
+        if time.time() - read_at > REREAD_SECONDS:
+            with contextlib.suppress(TableError):
+                listing = self._records.get(self._key) or listing
+            if listing:
+                _in_process[self._key] = time.time(), listing
+        return listing
+
+    def _keep(self, fetched: Listing | None) -> Listing:
+        """Store a new list, or else only that the server was tried."""
+        _, held = _in_process.get(self._key, (0, None))
+
+        def newest(stored: Listing | None) -> Listing:
+            return fetched or replace(stored or held or Listing(0), tried_at=time.time())
+
+        listing = newest(None)
+        with contextlib.suppress(TableError):
+            listing = self._records.update(self._key, newest, ttl=30 * DAY) or listing
+        _in_process[self._key] = time.time(), listing
+        return listing
+
+
+def refresh(settings: Settings, table: Table, deadline: Deadline) -> None:
+    """For the minute tick: renew the lists that are some minutes old. No server makes it raise."""
+    catalogues = (Catalogue(table, *each) for each in settings.mcp_servers.items())
+    for renewing in [spawn(catalogue.renew, deadline) for catalogue in catalogues]:
+        if error := renewing.exception():
+            log.failure("mcp.crashed", error)

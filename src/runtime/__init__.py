@@ -1,0 +1,1 @@
+"""What every job stands on: its clock, its threads, connections, logs and start-up."""

@@ -1,0 +1,42 @@
+"""The waits and limits in time that a test has to shorten or stretch. They are not settings."""
+
+from msgspec import Struct
+
+
+class Timings(Struct, frozen=True, kw_only=True):
+    """In seconds."""
+
+    # The table
+    table_timeout: float = 1
+    table_rest: float = 3  # after a failure, so that a turn waits for a sick table once
+
+    # Leases
+    lease: float = 15  # lapsed well before Lambda's first retry, which comes after 60
+    renew_every: float = 4
+    stop_poll: float = 0.8
+    retry_expected: float = 75  # for so long after its lease, a dead turn keeps its place
+
+    # Slack
+    slack_timeout: float = 5
+    slack_patience: float = 4
+    slack_rate_window: float = 70  # calls count by the minute, so this outlasts a spent budget
+    first_preview_pause: float = 0.6
+    channel_name_wait: float = 0.6  # a large room takes long to vet, and tools take an id too
+    rights_max_age: float = 60
+
+    # A turn
+    longest_turn: float = 30 * 60
+    join_grace: float = 10  # for threads that were told to stop
+
+    # The local queue
+    local_retry_pause: float = 5  # after the first try, and twice that after the second
+    local_max_age: float = 900  # as on Lambda
+
+    # Other services
+    model_retry_pause: float = 0.4
+    model_silence: float = 90  # without a byte; then it is an outage
+    drain_grace: float = 1
+    drawing: float = 150  # the slowest service documents two minutes
+    mcp_connect: float = 10
+    mcp_list_in_turn: float = 5
+    doctor_check: float = 45

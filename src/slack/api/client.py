@@ -1,0 +1,124 @@
+"""slack-sdk's client on kept-alive connections, with retries that fit a deadline."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.web import SlackResponse
+
+from src.runtime import log, net
+from src.runtime.deadline import Deadline
+
+Json = dict[str, Any]
+# Repeating one of these could show an answer twice. A private notice is better twice than never.
+_ONCE_ONLY = {
+    "chat.postMessage",
+    "chat.startStream",
+    "chat.appendStream",
+    "chat.stopStream",
+}
+RATE_WINDOW_SECONDS = 70  # Slack counts calls by the minute, so this outlasts a spent budget
+_SERVER_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+
+
+class SlackError(Exception):
+    def __init__(self, code: str, *, retry_after: float = 0, in_doubt: bool = False) -> None:
+        super().__init__(code)
+        self.code = code
+        self.retry_after = retry_after
+        self.in_doubt = in_doubt  # the call may have taken effect
+        self.after_doubt = False  # an earlier try of it may have
+
+    @property
+    def retryable(self) -> bool:
+        """Whether the same call may work later."""
+        return self.in_doubt or self.code in ("ratelimited", "unreachable")
+
+
+class Slack(WebClient):
+    """Raises `SlackError`. A passing fault is retried for up to `patience` seconds."""
+
+    def __init__(
+        self, token: str, deadline: Deadline, *, patience: float = 4, timeout: int = 5
+    ) -> None:
+        super().__init__(token=token, timeout=timeout)
+        self.deadline, self._patience = deadline, patience
+
+    def with_patience(self, patience: float, timeout: int = 5) -> "Slack":
+        return Slack(self.token or "", self.deadline, patience=patience, timeout=timeout)
+
+    def api_call(self, api_method: str, **request: Any) -> SlackResponse:
+        patience, pause = self.deadline.within(self._patience), 0.1
+        doubted = False
+        while True:
+            try:
+                return self._send(api_method, request.get("json"), request.get("params") or {})
+            except SlackError as error:
+                log.info("slack.refused", method=api_method, code=error.code)
+                error.after_doubt, doubted = doubted, doubted or error.in_doubt
+                wait, pause = error.retry_after or pause, min(pause * 3, 5)
+                unsafe = error.in_doubt and api_method in _ONCE_ONLY
+                if unsafe or not error.retryable or wait >= patience.remaining():
+                    raise
+                time.sleep(wait)
+
+    def _send(self, method: str, json: Json | None, params: Json) -> SlackResponse:
+        import httpx2
+
+        form = {k: int(v) if isinstance(v, bool) else v for k, v in params.items() if v is not None}
+        headers = {**self.headers, "Authorization": f"Bearer {self.token}"}
+        if json is not None:
+            headers["Content-Type"] = "application/json;charset=utf-8"
+        try:
+            response = net.http().post(
+                self.base_url + method,
+                headers=headers,
+                json=json,
+                data=form or None,
+                timeout=self.deadline.remaining(self.timeout),
+            )
+            if response.status_code == 429:
+                seconds = float(response.headers.get("Retry-After", 1))
+                raise SlackError("ratelimited", retry_after=seconds)
+            body = response.raise_for_status().json()
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError):
+            raise SlackError("unreachable") from None
+        except (httpx2.HTTPError, ValueError) as error:
+            raise SlackError(type(error).__name__, in_doubt=True) from None
+        if not body.get("ok"):
+            code = str(body.get("error"))
+            raise SlackError(code, in_doubt=code in _SERVER_FAULTS)
+        return SlackResponse(
+            client=self,
+            http_verb="POST",
+            api_url=self.base_url + method,
+            req_args={},
+            data=body,
+            headers=dict(response.headers),
+            status_code=response.status_code,
+        )
+
+
+def paged(method: Callable[..., SlackResponse], field: str, **arguments: Any) -> Iterator[Any]:
+    """Every item of a listing. Only an empty cursor means the end; a short page does not."""
+    cursor = None
+    while True:
+        page = method(cursor=cursor, **arguments)
+        yield from page[field]
+        if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+            return
+
+
+def read_thread(slack: Slack, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
+    """Oldest first. Slack may repeat the root on every page."""
+    messages = paged(
+        slack.conversations_replies,
+        "messages",
+        channel=channel,
+        ts=ts,
+        oldest=oldest,
+        limit=1000,
+        include_all_metadata=True,
+    )
+    return sorted({message["ts"]: message for message in messages}.values(), key=lambda m: m["ts"])

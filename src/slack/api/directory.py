@@ -1,0 +1,139 @@
+"""Who is who in the workspace, remembered for a while in this process."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from src.config import Settings
+from src.core.people import Person
+from src.jobs.types import Installation, Job
+from src.runtime.deadline import Interrupted
+from src.runtime.environment import find_timezone
+from src.runtime.tasks import spawn
+from src.slack.api.client import Json, Slack, SlackError, paged
+
+NAME_SECONDS = 3600  # a name or a time zone may be this stale ...
+RIGHTS_SECONDS = 60  # ... and what decides access, this
+MAX_LOOKUPS = 30  # at once; users.info allows some 100 a minute
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    """All that is kept of a profile. E-mail and phone never get further than this."""
+
+    id: str
+    name: str
+    real_name: str
+    title: str
+    timezone: str
+    locale: str
+    teams: frozenset[str]  # workspaces, and the organisation that they belong to
+    is_admin: bool
+    is_guest: bool
+    is_bot: bool
+    has_left: bool
+
+    @classmethod
+    def of(cls, user: Json) -> "Member":
+        profile, grid = user.get("profile") or {}, user.get("enterprise_user") or {}
+        real_name = profile.get("real_name") or user.get("real_name") or user.get("name") or ""
+        teams = [user.get("team_id"), grid.get("enterprise_id"), *grid.get("teams", ())]
+        return cls(
+            id=user["id"],
+            name=profile.get("display_name") or real_name or user["id"],
+            real_name=real_name,
+            title=profile.get("title") or "",
+            timezone=user.get("tz") or "",
+            locale=user.get("locale") or "",
+            teams=frozenset(() if user.get("is_stranger") else filter(None, teams)),
+            is_admin=bool(user.get("is_admin") or user.get("is_owner")),
+            is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
+            is_bot=bool(user.get("is_bot")) or user["id"] == "USLACKBOT",
+            has_left=bool(user.get("deleted")),
+        )
+
+    def is_outsider(self, home: Installation) -> bool:
+        return not self.teams & {home.team, home.enterprise}
+
+    def is_full_member(self, home: Installation) -> bool:
+        return home.team in self.teams and not (self.is_guest or self.has_left)
+
+
+class _Known(Struct):
+    members: dict[str, tuple[float, Member]] = {}
+    listed: list[Member] = []
+    listed_at: float = -RIGHTS_SECONDS
+    home: Installation | None = None
+
+
+@functools.cache
+def known(token: str | None) -> _Known:
+    return _Known()
+
+
+class Directory:
+    def __init__(self, slack: Slack, settings: Settings, job: Job) -> None:
+        self._slack, self._settings, self._job = slack, settings, job
+        self._known = known(slack.token)
+
+    @property
+    def home(self) -> Installation:
+        home = self._job.home or self._known.home
+        if home is None:
+            found = self._slack.auth_test()
+            home = Installation(found["user_id"], found["team_id"], found.get("enterprise_id"))
+        self._known.home = home
+        return home
+
+    def member(self, id: str, max_age: float = RIGHTS_SECONDS) -> Member | None:
+        """None if Slack does not say."""
+        if (member := self._remembered(id, max_age)) or id[:1] not in ("U", "W"):
+            return member
+        with contextlib.suppress(SlackError):
+            slack = self._slack.with_patience(1, timeout=2)
+            return self._remember(slack.users_info(user=id, include_locale=True)["user"])
+        return None
+
+    def members(self, ids: Iterable[str], max_age: float = RIGHTS_SECONDS) -> dict[str, Member]:
+        """Those that are known or can be looked up quickly, the first ones first."""
+        found = {id: self._remembered(id, max_age) for id in ids}
+        missing = [id for id, member in found.items() if member is None][:MAX_LOOKUPS]
+        lookups = {id: spawn(self.member, id, max_age) for id in missing}
+        for id, lookup in lookups.items():
+            with contextlib.suppress(Interrupted):
+                found[id] = self._slack.deadline.wait(lookup)
+        return {id: member for id, member in found.items() if member}
+
+    def everyone(self) -> list[Member]:
+        """The whole workspace, for when there are too many to look up. Raises `SlackError`."""
+        if time.monotonic() - self._known.listed_at > RIGHTS_SECONDS:
+            began = time.monotonic()
+            users = paged(self._slack.users_list, "members", limit=999, include_locale=True)
+            self._known.listed, self._known.listed_at = list(map(self._remember, users)), began
+        return self._known.listed  # not all who are known: a private channel may have outsiders
+
+    def person(self, member: Member | None) -> Person:
+        """The job's sender, as far as `member` tells."""
+        zone = find_timezone(member.timezone) if member and member.timezone else None
+        sender = self._job.sender.id
+        timezone = zone.key if zone else self._settings.default_timezone
+        return Person(
+            sender, member.name if member else sender, timezone, member.locale if member else ""
+        )
+
+    def is_admin(self, id: str) -> bool:
+        if self._settings.admin_user_ids:
+            return id in self._settings.admin_user_ids
+        member = self.member(id)
+        return member is not None and member.is_admin and member.is_full_member(self.home)
+
+    def _remembered(self, id: str, max_age: float) -> Member | None:
+        when, member = self._known.members.get(id, (0, None))
+        return member if time.monotonic() - when < max_age else None
+
+    def _remember(self, user: Json) -> Member:
+        member = Member.of(user)
+        self._known.members[member.id] = time.monotonic(), member
+        return member

@@ -1,0 +1,183 @@
+"""A conversation's files in Slack. The bot token goes to Slack's file hosts and nowhere else."""
+
+import contextlib
+import mimetypes
+import re
+from collections.abc import Callable, Iterable
+
+from src.core.files import Attachment, FileError, Upload
+from src.jobs.types import Question
+from src.runtime import net
+from src.runtime.deadline import Deadline
+from src.slack.api.client import Json, Slack, SlackError
+from src.store.claims import Claim
+
+_FILE_URL = re.compile(r"https://(files(-\w+)?\.slack\.com/|[\w.-]+\.slack\.com/files-(pri|tmb)/)")
+_SLACK_URL = re.compile(r"https://([\w.-]+\.)?slack\.com([/?]|$)")
+_CANVAS_MODES = ("canvas", "quip", "docs")
+_THUMBNAILS = ("thumb_1024", "thumb_960", "thumb_800", "thumb_720", "thumb_480", "thumb_360")
+_THUMBNAIL_BYTES = 10 << 20
+_REDIRECTS = 5
+NO_SCOPE = (
+    "Slack did not let the bot open {name}: the files:read permission is missing. "
+    "An admin has to add that scope and reinstall the app."
+)
+
+
+def attachment(file: Json, by_bot: bool = False) -> Attachment:
+    is_canvas = file.get("mode") in _CANVAS_MODES
+    media_type = "text/html" if is_canvas else file.get("mimetype") or ""
+    name = file.get("name") or file.get("title") or file["id"]
+    return Attachment(file["id"], name, media_type, file.get("size") or 0, by_bot)
+
+
+def resolved(slack: Slack, file: Json) -> Json:
+    """A file from another organisation arrives as a stub, without even a name."""
+    if file.get("file_access") == "check_file_info":
+        with contextlib.suppress(SlackError):
+            return dict(slack.files_info(file=file["id"])["file"])
+    return file
+
+
+class SlackFiles:
+    def __init__(self, slack: Slack, question: Question, claim: Claim) -> None:
+        self._slack, self._question, self._claim = slack, question, claim
+        self._listed: dict[str, Attachment] = {}
+        self._details: dict[str, Json] = {}
+        self.asked: list[Attachment] = []
+        self.shared: list[Attachment] = []
+
+    def add(self, files: Iterable[Attachment], details: Iterable[Json] = ()) -> None:
+        self._listed |= {file.id: file for file in files}
+        self._details |= {file["id"]: file for file in details}
+
+    def listed(self) -> list[Attachment]:
+        return list((self._listed | {file.id: file for file in self.shared}).values())
+
+    def asked_about(self) -> list[Attachment]:
+        return self.asked
+
+    def read(self, id: str, max_bytes: int, deadline: Deadline) -> bytes:
+        file = self._details_of(id)
+        about = attachment(file)
+        url = file.get("url_private_download") or file.get("url_private") or ""
+        if file.get("is_external") or not _FILE_URL.match(url):
+            raise FileError(f"{about.name} is not stored in Slack. Upload a copy of it instead.")
+        if about.size > max_bytes:
+            raise FileError.too_large(about.name, about.size, max_bytes)
+        if file.get("mode") in _CANVAS_MODES:
+            url = file.get("url_private") or url
+        return self._download(url, about, max_bytes, deadline)
+
+    def thumbnail(self, id: str, deadline: Deadline) -> bytes | None:
+        file = self._details_of(id)
+        urls = [file[size] for size in _THUMBNAILS if _FILE_URL.match(file.get(size) or "")]
+        return (
+            self._download(urls[0], attachment(file), _THUMBNAIL_BYTES, deadline) if urls else None
+        )
+
+    def share(self, kind: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
+        if id := self._claim.take_earlier_upload(kind):
+            shared = self._finish_earlier(id)
+        else:
+            shared = self._upload(kind, make(), deadline)
+        self.shared.append(shared)
+        return shared
+
+    def _finish_earlier(self, id: str) -> Attachment:
+        """The crash may have come before the last step. If it came after, Slack refuses it."""
+        try:
+            self._complete(id)
+        except SlackError as error:
+            if error.retryable:
+                raise FileError(f"Slack did not take the upload ({error.code}).") from None
+        with contextlib.suppress(FileError):  # an error would make the model send it again
+            return attachment(self._details_of(id), by_bot=True)
+        return attachment({"id": id}, by_bot=True)
+
+    def _upload(self, kind: str, upload: Upload, deadline: Deadline) -> Attachment:
+        import httpx2
+
+        try:
+            ticket = self._slack.files_getUploadURLExternal(
+                filename=upload.name,
+                length=len(upload.data),
+                alt_txt=upload.alt_text[:1000] or None,
+            )
+            for tries_left in (2, 1, 0):  # a drawing is paid for, and nothing is shown as yet
+                try:
+                    timeout = deadline.remaining(30)
+                    url, data = ticket["upload_url"], upload.data
+                    net.http().post(url, content=data, timeout=timeout).raise_for_status()
+                    break
+                except httpx2.HTTPError as error:
+                    if not tries_left:
+                        raise SlackError(type(error).__name__) from None
+            deadline.check()
+            self._claim.note_upload(kind, ticket["file_id"])
+            self._complete(ticket["file_id"])
+        except SlackError as error:
+            hint = " The files:write permission is missing." * (error.code == "missing_scope")
+            raise FileError(f"Slack did not take the upload ({error.code}).{hint}") from None
+        media_type = mimetypes.guess_type(upload.name)[0] or ""
+        return Attachment(ticket["file_id"], upload.name, media_type, len(upload.data), by_bot=True)
+
+    def _complete(self, id: str) -> None:
+        try:
+            self._slack.with_patience(15).files_completeUploadExternal(
+                files=[{"id": id}],
+                channel_id=self._question.channel,
+                thread_ts=self._question.reply_to,
+            )
+        except SlackError as error:
+            if error.retryable or not error.after_doubt:  # else an earlier try has landed
+                raise
+
+    def _details_of(self, id: str) -> Json:
+        if not self._details.get(id, {}).get("url_private"):
+            name = self._listed[id].name if id in self._listed else id
+            try:
+                self._details[id] = self._slack.files_info(file=id)["file"]
+            except SlackError as error:
+                if error.code == "missing_scope":
+                    raise FileError(NO_SCOPE.format(name=name)) from None
+                raise FileError(f"Slack does not give {name} ({error.code}).") from None
+        return self._details[id]
+
+    def _download(self, url: str, file: Attachment, max_bytes: int, deadline: Deadline) -> bytes:
+        import httpx2
+
+        for tries_left in (1, 0):
+            try:
+                return self._follow(url, file, max_bytes, deadline)
+            except httpx2.HTTPError as error:
+                if not tries_left:
+                    cause = type(error).__name__
+        raise FileError(f"{file.name} could not be downloaded from Slack ({cause}).")
+
+    def _follow(self, url: str, file: Attachment, max_bytes: int, deadline: Deadline) -> bytes:
+        for _ in range(_REDIRECTS):
+            is_file_host = _FILE_URL.match(url)
+            if _SLACK_URL.match(url) and not is_file_host:  # the sign-in page
+                raise FileError(NO_SCOPE.format(name=file.name))
+            if not url.startswith("https://"):
+                break
+            headers = {"Authorization": f"Bearer {self._slack.token}"} if is_file_host else {}
+            timeout = deadline.remaining(10)
+            with net.http().stream("GET", url, headers=headers, timeout=timeout) as response:
+                if response.next_request:
+                    url = str(response.next_request.url)
+                    continue
+                is_page = "text/html" in response.headers.get("Content-Type", "")
+                if response.status_code in (401, 403) or (
+                    is_page and "html" not in file.media_type
+                ):
+                    raise FileError(NO_SCOPE.format(name=file.name))
+                data = bytearray()
+                for chunk in response.raise_for_status().iter_bytes():
+                    deadline.check()
+                    data += chunk
+                    if len(data) > max_bytes:
+                        raise FileError.too_large(file.name, len(data), max_bytes)
+                return bytes(data)
+        raise FileError(f"{file.name} could not be downloaded: Slack's redirects led nowhere.")

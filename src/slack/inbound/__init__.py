@@ -1,0 +1,1 @@
+"""The ways in: events, commands, clicks and scheduled runs."""

@@ -1,0 +1,33 @@
+"""The allowlists. Every job passes them, whichever way it came in."""
+
+from src.config import Settings
+from src.jobs.types import Installation, Job
+from src.slack.api.directory import Member
+
+
+def channel_allowed(settings: Settings, channel: str) -> bool:
+    allowed = settings.allowed_channel_ids
+    return not allowed or channel in allowed or (channel.startswith("D") and "dm" in allowed)
+
+
+def sender_listed(settings: Settings, job: Job) -> bool:
+    """What can be told without asking Slack."""
+    if job.sender.bot_ids:
+        return not set(job.sender.bot_ids).isdisjoint(settings.allowed_bot_ids)
+    return not settings.allowed_user_ids or job.sender.id in settings.allowed_user_ids
+
+
+def sender_allowed(settings: Settings, job: Job, member: Member | None, home: Installation) -> bool:
+    """People of other organisations only if listed. Without a profile, the event has to tell."""
+    sender = job.sender
+    if not sender_listed(settings, job):
+        return False
+    if sender.bot_ids or sender.id in settings.allowed_user_ids:
+        return True
+    if member and member.is_bot:  # a reaction does not say that a bot added it
+        return sender.id in settings.allowed_bot_ids
+    if member:
+        return not member.is_outsider(home)
+    if sender.team:
+        return sender.team in (home.team, home.enterprise)
+    return not sender.in_shared_channel

@@ -1,0 +1,160 @@
+"""Slack's payloads to jobs. Pure and quick: this runs before the acknowledgement."""
+
+import re
+import time
+
+from src.commands.words import command_in
+from src.config import Settings
+from src.jobs.types import (
+    Click,
+    Command,
+    Installation,
+    Job,
+    Opened,
+    Question,
+    Reaction,
+    Sender,
+    StopPressed,
+    message_key,
+)
+from src.slack.api.client import Json
+from src.slack.inbound.admission import channel_allowed, sender_listed
+from src.store.claims import KEPT_SECONDS
+
+ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
+# Joins, edits, deletions and the like have other subtypes.
+SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+
+
+def from_message(body: Json, settings: Settings) -> Job | None:
+    event, home = body["event"], _home(body)
+    if event["type"] == "message" and event.get("channel_type") != "im":
+        return None  # a mention's twin, or not meant for the bot
+    sender = _sender(body)
+    if event.get("subtype") not in SPOKEN or sender is None:
+        return None
+    if (
+        sender.id in ("USLACKBOT", home and home.bot_user)
+        or body.get("api_app_id") in sender.bot_ids
+    ):
+        return None
+    if "edited" in event and float(event["ts"]) < time.time() - KEPT_SECONDS:
+        return None  # too old to know whether it was answered
+
+    ts, thread = event["ts"], event.get("thread_ts")
+    message = {
+        k: event[k]
+        for k in ("ts", "text", "blocks", "attachments", "files", "bot_id", "username")
+        if k in event
+    }
+    common: Json = {
+        "key": message_key(event["channel"], ts),
+        "channel": event["channel"],
+        "sender": sender,
+        "ts": ts,
+        "home": home,
+        "thread_ts": thread if thread != ts else None,
+        "message": message,
+    }
+    text = re.sub(
+        rf"^\s*<@{home and home.bot_user}(\|[^>]*)?>", "", event.get("text") or ""
+    ).strip()
+    if not sender.bot_ids and (command := command_in(text)) is not None:
+        return _unless_silenced(Command(text=command, **common), settings)
+    return _unless_silenced(Question(reply_to=thread or ts, **common), settings)
+
+
+def from_command(body: Json) -> Job:
+    return Command(
+        key=f"command:{body['trigger_id']}",
+        channel=body["channel_id"],
+        sender=Sender(body["user_id"], team=body.get("team_id")),
+        text=body.get("text", ""),
+        response_url=body["response_url"],
+    )
+
+
+def from_click(body: Json) -> Job:
+    action, user, container = body["actions"][0], body["user"], body.get("container", {})
+    return Click(
+        key=f"click:{user['id']}:{action['action_ts']}",
+        channel=container.get("channel_id") or body["channel"]["id"],
+        sender=Sender(user["id"], team=user.get("team_id")),
+        thread_ts=container.get("thread_ts") or body.get("message", {}).get("thread_ts"),
+        response_url=body.get("response_url", ""),
+        action=action["action_id"],
+        value=action.get("value", ""),
+        message_ts=container.get("message_ts", ""),
+    )
+
+
+def from_reaction(body: Json, settings: Settings) -> Job | None:
+    event, home, sender = body["event"], _home(body), _sender(body)
+    item, emoji = event.get("item", {}), event["reaction"].partition("::")[0]  # less its skin tone
+    if item.get("type") != "message" or sender is None or (home and sender.id == home.bot_user):
+        return None
+    if instruction_for(emoji, settings) is None or not channel_allowed(settings, item["channel"]):
+        return None
+    return Reaction(
+        key=f"reaction:{item['channel']}:{event['event_ts']}:{sender.id}",
+        channel=item["channel"],
+        sender=sender,
+        home=home,
+        emoji=emoji,
+        message_ts=item["ts"],
+    )
+
+
+def from_agent_event(body: Json, settings: Settings) -> Job | None:
+    event, sender = body["event"], _sender(body)
+    opened = event["type"] == "app_home_opened"
+    if sender is None or (
+        opened and not (settings.slack_agent_view and event["tab"] == "messages")
+    ):
+        return None
+    job = (Opened if opened else StopPressed)(
+        key=f"event:{body['event_id']}",
+        channel=event["channel"],
+        sender=sender,
+        home=_home(body),
+        thread_ts=event.get("thread_ts"),
+    )
+    return job if channel_allowed(settings, job.channel) and sender_listed(settings, job) else None
+
+
+def instruction_for(emoji: str, settings: Settings) -> str | None:
+    """Slack knows some flags by two names, such as `kr` and `flag-kr`."""
+
+    def plain(name: str) -> str:
+        return name.strip(": ").lower().removeprefix("flag-")
+
+    prompts = settings.reaction_prompts.items()
+    return next((text for name, text in prompts if plain(name) == plain(emoji)), None)
+
+
+def _unless_silenced(job: Job, settings: Settings) -> Job | None:
+    """Drop what gets no reply at all. Other refusals are the worker's to word."""
+    if job.sender.bot_ids and not sender_listed(settings, job):
+        return None
+    audible = channel_allowed(settings, job.channel) or settings.allowed_channel_message
+    return job if audible else None
+
+
+def _home(body: Json) -> Installation | None:
+    found = (body.get("authorizations") or [{}])[0]
+    if not (found.get("is_bot") and found.get("team_id")):
+        return None
+    return Installation(found["user_id"], found["team_id"], found.get("enterprise_id"))
+
+
+def _sender(body: Json) -> Sender | None:
+    event = body["event"]
+    if not (id := event.get("user") or event.get("bot_id")):  # a workflow has no user
+        return None
+    ids = (event.get("bot_id"), event.get("app_id"), event.get("user"))
+    return Sender(
+        id,
+        bot_ids=tuple(filter(None, ids)) if event.get("bot_id") else (),
+        team=event.get("user_team"),
+        in_shared_channel=bool(body.get("is_ext_shared_channel")),
+    )

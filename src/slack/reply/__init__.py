@@ -1,0 +1,1 @@
+"""Writing to Slack: the growing answer, its status, and private notices."""

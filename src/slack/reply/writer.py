@@ -1,0 +1,180 @@
+"""The growing reply. A thread of its own writes to Slack, so that the model is never held up."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from src.core.links import KnownLinks
+from src.core.messages import Event, TextDelta, ToolsEnded, ToolsStarted
+from src.jobs.types import Question
+from src.notices import notice
+from src.runtime import log
+from src.runtime.deadline import Deadline
+from src.runtime.tasks import spawn
+from src.slack.api.client import RATE_WINDOW_SECONDS, SlackError
+from src.slack.job_context import JobContext
+from src.slack.reply.blocks import Content
+from src.slack.reply.draft import Draft
+from src.slack.reply.posts import BlocksRefused, Posts
+from src.slack.reply.status import Status
+from src.slack.reply.streams import Stream
+from src.turn.runner import status_of
+
+# All answers in a workspace share some 50 edits a minute, so previews slow down as one grows.
+FIRST_PAUSE, PAUSE_GROWTH, LONGEST_PAUSE = 0.6, 1.6, 5.0
+STREAM_PAUSE = 0.8  # appends have twice the budget
+FINAL_PATIENCE = RATE_WINDOW_SECONDS
+
+
+class Reply:
+    def __init__(
+        self, visit: JobContext, question: Question, work: Deadline, links: KnownLinks
+    ) -> None:
+        settings, slack, home = visit.bot.settings, visit.slack, visit.directory.home
+        self._work, self._language, self._max_chars = work, visit.language, settings.max_len_slack
+        self._draft = Draft(settings, question, visit.language, visit.preferences.thinking, links)
+        self._status = Status(slack, settings, question)
+        # Slack streams only in a thread, only to a person, and has no place for a heading.
+        can_stream = question.reply_to and not (question.sender.bot_ids or question.heading)
+        streams = bool(settings.slack_native_streaming and can_stream)
+        self._posts = Posts(slack, question, home.bot_user, unmarked_too=streams)
+        self._stream = Stream(slack, question, home.team, self._posts, work) if streams else None
+        self._changed = threading.Condition()
+        self._events: list[Event] = []
+        self._unwritten = 0  # characters of text in `_events`
+        self._ended = False
+        self._writing: Future[None] | None = None
+        self.first_words_at: float | None = None
+
+    def take_over(self, since: float) -> None:
+        """Go on in whatever another attempt has left."""
+        self._posts.mark_uncertain(since)
+        self._status.assume_left_over()
+
+    def guard_links(self) -> None:
+        """Before the first event: earlier turns' tool results can steer the model just as well."""
+        self._draft.guard_links()
+
+    def begin(self) -> None:
+        self._status.show(notice("status.thinking", self._language))
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, ToolsStarted):
+            self._status.show(status_of(event, self._language))
+        elif isinstance(event, ToolsEnded):
+            self.begin()
+        with self._changed:
+            self._events.append(event)
+            self._unwritten += len(event.text) if isinstance(event, TextDelta) else 0
+            self._writing = self._writing or spawn(self._write_previews)
+            self._changed.notify()
+
+    def finish(self, notices: Sequence[str] = (), card: Content | None = None) -> None:
+        """Show the final text. Raises `SlackError` if Slack will not take it."""
+        self._end_previews()
+        self._catch_up()
+
+        def settle() -> None:
+            contents = self._draft.finished(notices, card)
+            self._close_stream(contents)
+            self._posts.settle(contents, FINAL_PATIENCE)
+
+        self._write(settle)
+
+    def close(self) -> None:
+        self._end_previews()
+        self._status.clear()
+
+    def _end_previews(self) -> None:
+        with self._changed:
+            self._ended = True
+            self._changed.notify()
+        if writing := self._writing:
+            self._writing = None
+            if error := writing.exception():
+                log.failure("preview.crashed", error)
+
+    def _write_previews(self) -> None:
+        pause, wait, refused = FIRST_PAUSE, 0.0, False
+        while self._await_next_preview(wait, refused):
+            self._catch_up()
+            try:
+                wait, refused = 0, False
+                if self._preview():
+                    wait = STREAM_PAUSE if self._stream and self._stream.usable else pause
+                    pause = min(pause * PAUSE_GROWTH, LONGEST_PAUSE)
+            except SlackError as error:
+                if not error.retryable:  # nothing can be posted here, so the model's work is wasted
+                    self._work.stop("abandoned")
+                    return
+                wait, refused = error.retry_after or pause, True
+
+    def _await_next_preview(self, pause: float, refused: bool) -> bool:
+        """False once the answer has ended."""
+
+        def page_is_full() -> bool:  # it has to be written anyway, and would hold up the last word
+            return not refused and self._unwritten > self._max_chars
+
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended or page_is_full(), pause)
+            self._changed.wait_for(lambda: self._ended or self._events or refused)
+            return not self._ended
+
+    def _catch_up(self) -> None:
+        with self._changed:
+            events, self._events, self._unwritten = self._events, [], 0
+        for event in events:
+            self._draft.take(event)
+
+    def _preview(self) -> bool:
+        """False while there is nothing to show."""
+        pages = self._draft.pages()
+        posted = self.first_words_at is not None
+        if not posted and not any(character.isalnum() for page in pages for character in page):
+            pages = []  # marks alone, such as `**`, are not yet words
+        if not self._draft.growing(pages, posted=posted):
+            return False
+
+        def preview() -> None:
+            if not self._stream_on(pages):
+                self._posts.preview(self._draft.growing(pages, posted=posted))
+
+        self._write(preview)
+        return self.first_words_at is not None
+
+    def _write(self, write: Callable[[], None]) -> None:
+        """Write, more plainly each time Slack refuses blocks. The first post ends the status."""
+        is_first = self.first_words_at is None
+        ended_by_post = is_first and self._status.before_post()
+        while True:
+            try:
+                write()
+                break
+            except BlocksRefused as refusal:
+                self._draft.refused(refusal.index)
+        if is_first and (self._posts.shown or (self._stream and self._stream.is_open)):
+            self.first_words_at = time.time()
+            only_posted = not (self._posts.ever_in_doubt or self._stream)
+            self._status.after_post(ended_by_post and only_posted)
+
+    def _stream_on(self, pages: list[str]) -> bool:
+        """Carry the last page by Slack's own stream. False if edits have to do."""
+        stream = self._stream
+        if stream is None or not stream.usable:
+            return False
+        settled = self._draft.settled(pages[:-1])
+        if not pages or len(self._posts.shown) > len(settled):  # retracted, or a retry's leftovers
+            stream.abandon()
+            return False
+        if stream.is_open and len(self._posts.shown) < len(settled):
+            self._close_stream(settled)
+        self._posts.preview(settled, growing=False)
+        if stream.usable and len(self._posts.shown) == len(settled):
+            stream.grow(pages[-1], self._max_chars)
+        return stream.usable
+
+    def _close_stream(self, contents: list[Content]) -> None:
+        if self._stream and self._stream.is_open:
+            streamed = contents[len(self._posts.shown) :]
+            self._stream.close(streamed[0] if streamed else Content(""))

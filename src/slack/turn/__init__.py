@@ -1,0 +1,1 @@
+"""A turn in Slack: its pipeline, leases, mailbox and approvals."""

@@ -1,0 +1,1 @@
+"""One turn of the agent, the same for Slack and the terminal."""
