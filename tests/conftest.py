@@ -4,7 +4,6 @@ import os
 import socket
 import sys
 
-import httpx  # noqa: F401 - as `serve` does: turns in one process must not meet it half-imported
 import pytest
 from hypothesis import settings
 

@@ -1,6 +1,5 @@
 """`lambda-slack-bot serve`: the same listeners and the same turn, over Socket Mode."""
 
-import importlib
 import os
 import signal
 import sys
@@ -45,9 +44,6 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     log.configure(settings.log_level, settings.secrets)
     settings.require("slack_bot_token", "slack_app_token")
     settings.require_models()
-    # OpenAI's SDK looks into `httpx` if it is in `sys.modules`, and crashes while another thread
-    # is still importing it for Tavily or Gemini.
-    importlib.import_module("httpx")
 
     table = open_table(settings)
     queue = JobQueue(
