@@ -11,6 +11,11 @@ from src.runtime.environment import accepts
 
 SETTINGS = tuple(each for each in DECLARATIONS if each.name != "secrets_path")  # the deploy's own
 _FIRST = ("openai_api_key", "slack_bot_token", "slack_signing_secret")
+_MISSPELT = tuple(
+    form.format(kind)
+    for kind in ("CHANNEL", "USER")
+    for form in ("ALLOWED_{}_ID", "ALLOWED_{}S", "ALLOWED_{}S_IDS", "ALLOW_{}_IDS")
+)
 
 
 def generated() -> dict[str, str]:
@@ -67,6 +72,11 @@ def _workflow_variables() -> str:
         # GitHub prints a variable's value in the log.
         source = f"secrets.{name}" + ("" if each.extra.get("secret") else f" || vars.{name}")
         lines.append(f"          {name}: ${{{{ {source} }}}}\n")
+    lines.append("          # Likely slips, for the deploy to refuse: it sees only these names.\n")
+    lines += [
+        f"          {name}: ${{{{ (secrets.{name} || vars.{name}) && 'set' }}}}\n"
+        for name in _MISSPELT
+    ]
     return "".join(lines)
 
 

@@ -71,6 +71,62 @@ def test_a_broken_line_in_the_env_file_is_not_skipped():
         load_settings()
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "meant"),
+    [
+        ("ALLOWED_CHANNEL_ID", "C01", "ALLOWED_CHANNEL_IDS"),
+        ("allowed_channel_ids", "C01", "ALLOWED_CHANNEL_IDS"),
+        ("ALLOWED_CHANNELS", "general", "ALLOWED_CHANNEL_IDS"),
+        ("ALLOWED-USER-IDS ", "U01", "ALLOWED_USER_IDS"),
+        ("ALLOWED_USER_IDS:", "U01", "ALLOWED_USER_IDS"),
+        ("ALOWED_USRE_IDS", "U01", "ALLOWED_USER_IDS"),
+        ("SLACK_USER_ALLOWLIST", "U0123ABCD", "ALLOWED_USER_IDS"),
+        ("CHANNEL_WHITELIST", "dm,C0123ABCD", "ALLOWED_CHANNEL_IDS"),
+        ("ADMIN_USER_ID", "U01", "ADMIN_USER_IDS"),
+        ("DISABLE_TOOLS", "python_exec", "DISABLED_TOOLS"),
+        ("LLM_MODEL", "small ALLOWED_USER_IDS=U01", "ALLOWED_USER_IDS"),
+    ],
+)
+def test_a_mistyped_restriction_is_refused_and_the_setting_named(name, value, meant):
+    with pytest.raises(ConfigError, match=meant):
+        parse_settings({name: value})
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("ALLOWED_CHANNEL_ID=C01", "Did you mean ALLOWED_CHANNEL_IDS"),
+        ("llm_model=small", "Did you mean LLM_MODEL"),
+        ("ALLOWED_USER_IDS:U01", "line 1: .*setting is ALLOWED_USER_IDS"),
+        ("\n\nexport ALLOWED_USER_IDS: U01", "line 3: .*setting is ALLOWED_USER_IDS"),
+        ("ALLOWED_USER_IDS U01", ".*setting is ALLOWED_USER_IDS"),
+        ("ALLOWED_USER_IDS=\nU01,U02", "line 2: .*setting is ALLOWED_USER_IDS"),
+        ("ALLOWED_USER_IDS=U01,\n  U02", "line 2: .*setting is ALLOWED_USER_IDS"),
+        ("ALLOWED_USER_IDS\n=U01", ".*setting is ALLOWED_USER_IDS"),
+        ("ALLOWED_CHANNEL_IDS= #general", "ALLOWED_CHANNEL_IDS"),
+        ('SYSTEM_MESSAGE="Hi\nALLOWED_USER_IDS=U01\nBOT_CURSOR=x"', "ALLOWED_USER_IDS"),
+    ],
+)
+def test_a_slip_in_the_env_file_is_refused_and_the_setting_named(text, said):
+    Path(".env.local").write_text(text + "\n")
+    with pytest.raises(ConfigError, match=said):
+        load_settings()
+
+
+def test_other_programs_variables_are_left_alone():
+    others = """
+    ALLOWED_HOSTS=a.example ALLOWED_ORIGINS=* ALLOWED_IPS=10.0.0.1 ADMIN_USER=root ADMIN_USER_ID=1
+    ALLOWED_USER_AGENTS=curl ALLOWED_CHAT_IDS=12 DISCORD_ALLOWED_USER_IDS=1234
+    SLACK_CHANNEL_ID=C0123ABCD SLACK_USER_ID=U0123ABCD USER=kim USER_ID=1000 CHANNEL=stable
+    ACTIONS_ALLOW_UNSECURE_COMMANDS=true COMPOSER_ALLOW_SUPERUSER=1 RUNNER_TOOL_CACHE=/opt/tools
+    AWS_DEFAULT_REGION=us-east-1 AWS_LAMBDA_LOG_GROUP_NAME=group OPENAI_ADMIN_KEY=k GROQ_API_KEY=k
+    OPENAI_ORG_ID=o STAGE=dev ALLOWED_CHANNEL_ID= LOG_RETENTION_DAYS=7
+    """
+    Path(".env.local").write_text("\n".join([*others.split(), "ALLOWED_USER_IDS= # everyone"]))
+    assert load_settings().allowed_user_ids == ()
+    assert parse_settings({"ALLOWED_USERS": "kim", "ALLOWED_USER_IDS": "U01"}).allowed_user_ids
+
+
 def test_one_key_is_enough_to_choose_the_provider():
     assert parse_settings({"XAI_API_KEY": "k"}).model == ModelChoice("xai", "grok-4.3")
     assert parse_settings({"XAI_API_KEY": "k", "OPENAI_API_KEY": "k"}).llm_provider == "openai"

@@ -109,3 +109,12 @@ jobs:
           ALARM_EMAIL: ${{ secrets.ALARM_EMAIL || vars.ALARM_EMAIL }}
           XRAY: ${{ secrets.XRAY || vars.XRAY }}
           USE_EXISTING_TABLE: ${{ secrets.USE_EXISTING_TABLE || vars.USE_EXISTING_TABLE }}
+          # Likely slips, for the deploy to refuse: it sees only these names.
+          ALLOWED_CHANNEL_ID: ${{ (secrets.ALLOWED_CHANNEL_ID || vars.ALLOWED_CHANNEL_ID) && 'set' }}
+          ALLOWED_CHANNELS: ${{ (secrets.ALLOWED_CHANNELS || vars.ALLOWED_CHANNELS) && 'set' }}
+          ALLOWED_CHANNELS_IDS: ${{ (secrets.ALLOWED_CHANNELS_IDS || vars.ALLOWED_CHANNELS_IDS) && 'set' }}
+          ALLOW_CHANNEL_IDS: ${{ (secrets.ALLOW_CHANNEL_IDS || vars.ALLOW_CHANNEL_IDS) && 'set' }}
+          ALLOWED_USER_ID: ${{ (secrets.ALLOWED_USER_ID || vars.ALLOWED_USER_ID) && 'set' }}
+          ALLOWED_USERS: ${{ (secrets.ALLOWED_USERS || vars.ALLOWED_USERS) && 'set' }}
+          ALLOWED_USERS_IDS: ${{ (secrets.ALLOWED_USERS_IDS || vars.ALLOWED_USERS_IDS) && 'set' }}
+          ALLOW_USER_IDS: ${{ (secrets.ALLOW_USER_IDS || vars.ALLOW_USER_IDS) && 'set' }}

@@ -12,6 +12,7 @@ from msgspec import inspect as kinds
 from src.config import DECLARATIONS, PROVIDERS, ConfigError, Declaration, Settings
 from src.core.text import SWITCHES, decode, unquoted
 from src.runtime import log, net
+from src.runtime.misspelling import RESTRICTIONS, SETTINGS, check_names, nearest
 
 ENV_FILE = Path(".env.local")
 
@@ -33,6 +34,7 @@ def lambda_function() -> str:
 
 
 def parse_settings(environment: Mapping[str, str]) -> Settings:
+    check_names(environment, RESTRICTIONS, environment)
     values = {
         each.name: _parse(each, text)
         for each in DECLARATIONS
@@ -143,11 +145,22 @@ def _load_env_file() -> None:
         text = decode(ENV_FILE.read_bytes())
     except (OSError, ValueError) as error:
         raise ConfigError(f"{ENV_FILE} cannot be read: {error}.") from None
+    setting = None  # the latest one that a line began with
     for line in parse_stream(io.StringIO(text, newline=None)):
-        if line.error:  # skipping it could drop an allowlist
-            raise ConfigError(f"{ENV_FILE}, line {line.original.line}: expected NAME=value.")
+        typed = line.original.string.strip().removeprefix("export ")
+        if not (line.key or line.error):
+            continue
+        setting = nearest(typed.partition("=")[0]) or setting
+        # Skipping a line with a colon, a wrapped one or `= #general` could drop an allowlist.
+        commented = line.key in RESTRICTIONS and not line.value and re.search(r"#\S", typed)
+        if line.error or line.value is None or commented:
+            blank_lines = line.original.string.partition(typed)[0].count("\n")
+            where = f"{ENV_FILE}, line {line.original.line + blank_lines}"
+            hint = f" The nearest setting is {setting}." if setting else ""
+            raise ConfigError(f"{where}: expected NAME=value, on one line.{hint}")
         if line.key and line.value:
             found[line.key] = line.value
+    check_names(found, SETTINGS, {**os.environ, **found})
     os.environ.update({k: v for k, v in found.items() if not os.environ.get(k, "").strip()})
 
 
