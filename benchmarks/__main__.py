@@ -1,10 +1,10 @@
-"""`make bench`, or `python -m benchmarks [turns|tools|providers|terminal]...`."""
+"""`make bench`, or `python -m benchmarks [turns|tools|providers|terminal|text]...`."""
 
 import os
 import platform
 import sys
 
-from benchmarks import parts, turns
+from benchmarks import parts, text, turns
 from tests.stack.internet import Internet
 
 SECTIONS = {
@@ -12,6 +12,7 @@ SECTIONS = {
     "tools": parts.tool_rows,
     "providers": parts.provider_rows,
     "terminal": parts.terminal_rows,
+    "text": text.rows,
 }
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from src.slack.markdown import addresses
+from src.core import addresses
 from src.slack.markdown.inline import SPAN, longest_ticks, mend_emphasis
 from src.slack.markdown.layout import MAX_NESTING, margin, parser
 from src.slack.markdown.mentions import INVISIBLE, disarm

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from src.slack.markdown.addresses import ADDRESS, PUNCTUATION, readings
+from src.core.addresses import ADDRESS, PUNCTUATION, readings
 from src.slack.markdown.mentions import INVISIBLE
 
 SPAN = re.compile(

@@ -2,8 +2,9 @@
 
 import html
 import re
+from collections.abc import Container
 
-from src.slack.markdown import addresses
+from src.core import addresses
 from src.slack.markdown.guard import links_of
 from src.slack.markdown.inline import SPAN
 from src.slack.markdown.layout import Layout, fitting, parser, size
@@ -29,7 +30,7 @@ def notification(page: str) -> str:
     end = min(len(words), MAX_NOTIFICATION)
     while True:
         short = words if end == len(words) else words[: cut_anywhere(words, end // 2, end)] + "…"
-        text = escape(addresses.unlink(short))
+        text = escape(_unlink(short))
         if len(text) <= MAX_NOTIFICATION:
             return text or "…"
         end = end * MAX_NOTIFICATION // len(text) - 1
@@ -51,7 +52,7 @@ def plain(page: str) -> list[str]:
     """The whole page, in pieces that each fit a message without blocks."""
     # What is no link on the page, such as an address in code, must not become one here.
     links = {address for readings in links_of(page) for address in readings}
-    text = addresses.unlink(_spelt_out(page), links)
+    text = _unlink(_spelt_out(page), links)
     pieces = []
     while text:
         end = fitting(text, MAX_TEXT_BYTES)
@@ -83,3 +84,14 @@ def _spelt_out(page: str) -> str:
         if block.kind not in ("fence", "code_block"):
             lines[block.first : block.end] = [SPAN.sub(span, layout.source(block))]
     return "\n".join(lines)
+
+
+def _unlink(text: str, spared: Container[str] = ()) -> str:
+    """mrkdwn links addresses even in code: each looks the same, but is broken."""
+
+    def broken(match: re.Match[str]) -> str:
+        if not addresses.carries_data(match) or match[0].rstrip(addresses.PUNCTUATION) in spared:
+            return match[0]
+        return re.sub(r"[.:]", rf"\g<0>{INVISIBLE}", match[0])
+
+    return addresses.PATTERN.sub(broken, text)

@@ -1,9 +1,7 @@
-"""What Slack would turn into a link if it met it in running text."""
+"""Addresses in running text, as Slack would link them. Every pattern takes linear time."""
 
 import re
-from collections.abc import Container
-
-from src.slack.markdown.mentions import INVISIBLE
+from collections.abc import Iterator
 
 _CHARACTER = r"(?:[^\s<>\"`|()\[\]\\]|\\(?![`|]))"
 _REST = rf"(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\](?!\())"
@@ -16,9 +14,13 @@ ADDRESS = (
     rf"(?:(?i:https?|ftp)\\?://|(?i:mailto):|{_START}[a-zA-Z][a-zA-Z0-9+]{{1,15}}+://){_REST}++"
     rf"|{_START}(?:{_HOST}|{_NUMERIC_HOST})(?::[0-9]++)?(?:[/?\#]{_REST}*+)?"
 )
-_ADDRESS = re.compile(ADDRESS)
+PATTERN = re.compile(ADDRESS)
+WEB_SCHEME = re.compile(r"\Ahttps?://", re.IGNORECASE)
+_UNBROKEN = re.compile(r"https?://[^\s<>\"`|]+", re.IGNORECASE)  # whatever brackets it holds
 
 PUNCTUATION = ".,;:!?'*_~…。\u201d\u2019"
+_CLOSERS = PUNCTUATION + ")]}"
+_KOREAN_END = re.compile(r"(?<![가-힣])[가-힣]++$")
 _PARTICLE = re.compile(r"(?:에서|으로|[에을를은는이가의와과로도]|입니다|이에요|예요)[는도]?$")
 _SUFFIX = re.compile(r"(?<=[a-zA-Z0-9*_~.,)])[가-힣]+$")
 _SITE = re.compile(r"(?!www\.)[\w-]+\.(?:(?:co|or|go|ac|ne|com|org)\.[a-z]{2}|[a-z]+)", re.I)
@@ -50,15 +52,22 @@ def carries_data(match: re.Match[str]) -> bool:
 
 
 def find(text: str) -> list[re.Match[str]]:
-    return [match for match in _ADDRESS.finditer(text) if carries_data(match)]
+    return [match for match in PATTERN.finditer(text) if carries_data(match)]
 
 
-def unlink(text: str, spared: Container[str] = ()) -> str:
-    """For mrkdwn, which links addresses even in code: each looks the same, but is broken."""
+def written_in(text: str) -> Iterator[str]:
+    """Every address that the writer of `text` may have meant. Where one ends is a guess."""
+    for found in dict.fromkeys([*_UNBROKEN.findall(text), *_whole_matches(text)]):
+        unmarked = found.partition("](")[0]
+        no_korean = _KOREAN_END.sub("", unmarked.rstrip(_CLOSERS))
+        for end in dict.fromkeys([found, unmarked, no_korean, unmarked.partition("#")[0]]):
+            sentence = end.rstrip(".,;:!?")
+            yield from (end, sentence, sentence.removesuffix(")"), end.rstrip(_CLOSERS))
+        yield from readings(unmarked)
 
-    def broken(match: re.Match[str]) -> str:
-        if not carries_data(match) or match[0].rstrip(PUNCTUATION) in spared:
-            return match[0]
-        return re.sub(r"[.:]", rf"\g<0>{INVISIBLE}", match[0])
 
-    return _ADDRESS.sub(broken, text)
+def _whole_matches(text: str) -> Iterator[str]:
+    """Not the host of a mail address, nor the end of a path."""
+    for match in PATTERN.finditer(text):
+        if "://" in match[0] or not text.endswith(("@", "/", ".", "-"), 0, match.start()):
+            yield match[0]
