@@ -19,6 +19,7 @@ DEFAULT_MODELS: dict[Provider, str] = {
     "gemini": "gemini-3.5-flash-lite",
     "compatible": "",
 }
+XAI_BASE_URL = "https://api.x.ai/v1"
 # The setting without which a service cannot be called. Bedrock uses the AWS role instead.
 REQUIRED_SETTING = {
     "openai": "openai_api_key",

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from src.cli import parser_for
 from src.cli.checks import Check, Fault, Skipped, checks_for
-from src.config import ConfigError
+from src.config import ConfigError, Settings
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.environment import load_settings
 from src.runtime.tasks import spawn
 
-CHECK_SECONDS = 45
 _LINE_CHARS = 700
 
 
@@ -23,8 +22,12 @@ def main(arguments: Sequence[str]) -> int:
     settings = load_settings()
     level = "DEBUG" if settings.log_level == "DEBUG" else "CRITICAL"
     log.configure(level, settings.secrets, sys.stderr)
-    checks, deadline = checks_for(settings), Deadline(CHECK_SECONDS)
-    running = {name: spawn(_run, check, deadline) for name, check in checks.items()}
+    return report(settings)
+
+
+def report(settings: Settings) -> int:
+    checks, seconds = checks_for(settings), settings.timings.doctor_check
+    running = {name: spawn(_run, check, seconds) for name, check in checks.items()}
     for name, outcome in running.items():
         verdict, words = outcome.result()
         # A service's own words may hold a key, line breaks or terminal escapes.
@@ -33,7 +36,8 @@ def main(arguments: Sequence[str]) -> int:
     return int(any(outcome.result()[0] == "FAIL" for outcome in running.values()))
 
 
-def _run(check: Check, deadline: Deadline) -> tuple[str, str]:
+def _run(check: Check, seconds: float) -> tuple[str, str]:
+    deadline = Deadline(seconds)
     try:
         return "ok", deadline.wait(spawn(check, deadline))
     except Skipped as reason:
@@ -41,6 +45,6 @@ def _run(check: Check, deadline: Deadline) -> tuple[str, str]:
     except (Fault, ConfigError) as error:
         return "FAIL", str(error)
     except Interrupted:
-        return "FAIL", f"No answer in {CHECK_SECONDS} seconds. Check the network and any proxy."
+        return "FAIL", f"No answer in {seconds:g} seconds. Check the network and any proxy."
     except Exception as error:
         return "FAIL", f"{type(error).__name__}: {error}. LOG_LEVEL=DEBUG tells more."

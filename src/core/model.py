@@ -1,5 +1,6 @@
 """What the agent asks of a model, whoever provides it."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal, Protocol
 
@@ -52,3 +53,12 @@ class ModelError(Exception):
         self.code = code  # the provider's error code or HTTP status: safe to log
         self.model = ""  # which model failed ...
         self.setting = "LLM_MODEL"  # ... and where it was chosen
+
+    @property
+    def retryable(self) -> bool:
+        return self.fault in ("outage", "rate_limit", "cut")
+
+
+def estimate_tokens(characters: int) -> int:
+    """For a hop that reports no usage. English has about four to a token, and Korean under two."""
+    return math.ceil(characters / 3)

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from src.config import REQUIRED_SETTING, Settings
+from src.core.model import Fault, ModelError
 from src.images import bedrock, gemini, novelai, openai, xai
-from src.images.request import DRAW_SECONDS, DrawingError, ImageRequest, Service
+from src.images.request import DrawingError, ImageRequest, Service
+from src.providers.faults import ServiceError
 from src.runtime import log
+from src.runtime.abort import abortable
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.tasks import spawn
 
@@ -20,6 +23,14 @@ _SERVICES: dict[str, Service] = {
 }
 # What httpx2 and botocore raise before a request has left. By name, so as to import neither.
 _NOT_SENT = {"ConnectError", "ConnectTimeout", "EndpointConnectionError", "ConnectTimeoutError"}
+_GATEWAY_TIMEOUTS = {408, 504, 524}
+_CAUSES: dict[Fault, str] = {
+    "unknown_model": "The model is unknown or retired: set IMAGE_MODEL to a current one",
+    "quota": "The account has no credit left",
+    "rate_limit": "The rate limit is reached: try again in a minute",
+    "outage": "The service is unavailable",
+    "filtered": "The service declined to draw this",
+}
 
 
 def service(settings: Settings) -> Service:
@@ -36,10 +47,10 @@ def describe(settings: Settings) -> str:
     return f"{service(settings).NAME} {model(settings)}"
 
 
-def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
+def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
     """The picture's file. Raises `DrawingError`."""
-    limit = deadline.within(DRAW_SECONDS)
-    return _call(lambda: service(settings).draw(settings, order, limit), limit)
+    drawer, limit = service(settings), deadline.within(settings.timings.drawing)
+    return _call(drawer, lambda: drawer.draw(settings, request, limit), limit)
 
 
 def check(settings: Settings, deadline: Deadline) -> None:
@@ -48,19 +59,45 @@ def check(settings: Settings, deadline: Deadline) -> None:
         return
     if settings.image_provider in REQUIRED_SETTING:
         settings.require(REQUIRED_SETTING[settings.image_provider])
-    _call(lambda: service(settings).check(settings, model(settings), deadline), deadline)
+    drawer, limit = service(settings), deadline.within(deadline.remaining())
+    _call(drawer, lambda: drawer.check(settings, model(settings), limit), limit)
 
 
-def _call(request: Callable[[], T], deadline: Deadline) -> T:
+def _call(drawer: Service, send: Callable[[], T], limit: Deadline) -> T:
+    def send_until_stopped() -> T:
+        with abortable(limit):
+            return send()
+
     try:
-        return deadline.wait(spawn(request))
-    except DrawingError as error:
-        log.failure("image.refused", error)
-        raise
+        return limit.wait(spawn(send_until_stopped))
     except Exception as error:  # five services, and three HTTP stacks under them
         log.failure("image.failed", error)
-        if _NOT_SENT & {type(error).__name__, type(error.__cause__).__name__}:
-            raise DrawingError("The service cannot be reached.") from None
-        late = isinstance(error, Interrupted) or deadline.reason
-        cause = "did not answer in time" if late else "gave no usable answer"
-        raise DrawingError(f"The service {cause}.", maybe_charged=True) from None
+        raise _explained(error, drawer, limit) from None
+    finally:
+        limit.stop("abandoned")
+
+
+def _explained(error: Exception, drawer: Service, limit: Deadline) -> DrawingError:
+    if isinstance(error, DrawingError):
+        return error
+    if isinstance(error, ModelError) and error.fault == "auth":
+        # The service's own words may quote a part of the key, or the account and the role.
+        return DrawingError(f"Access is refused: check {drawer.CREDENTIALS} ({error.code}).")
+    if isinstance(error, ServiceError) and error.status in _GATEWAY_TIMEOUTS:
+        return DrawingError(f"The service timed out (HTTP {error.status}).", maybe_charged=True)
+    if isinstance(error, ServiceError):
+        cause = _CAUSES.get(error.fault, "The request was refused")
+        if drawer is bedrock and error.fault == "unknown_model":
+            cause += ", or check BEDROCK_IMAGE_REGION"
+        return DrawingError(f"{cause} (HTTP {error.status}: {str(error)[:300]}).")
+    if _was_not_sent(error):
+        return DrawingError("The service cannot be reached.")
+    late = isinstance(error, Interrupted) or limit.reason
+    cause = "did not answer in time" if late else "gave no usable answer"
+    return DrawingError(f"The service {cause}.", maybe_charged=True)
+
+
+def _was_not_sent(error: BaseException | None) -> bool:
+    return error is not None and (
+        type(error).__name__ in _NOT_SENT or _was_not_sent(error.__cause__)
+    )

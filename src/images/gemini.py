@@ -1,17 +1,11 @@
 """Gemini's image models, which answer `generate_content` with a picture."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 from src.config import Settings
 from src.images.request import DrawingError, ImageRequest
 from src.runtime.deadline import Deadline
 
-if TYPE_CHECKING:
-    from google.genai import models
-
 NAME = "Gemini"
+CREDENTIALS = "GEMINI_API_KEY"
 DEFAULT_MODEL = "gemini-3.1-flash-image"
 PROMPT_STYLE = (
     "Describe the scene as a short paragraph, not as keywords; camera and lighting terms help. "
@@ -25,31 +19,32 @@ def max_references(model: str) -> int:
     return 4  # they travel inside the request
 
 
-def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
+def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
     from google.genai import types
 
-    from src.providers.gemini_client import call_options
+    from src.providers.gemini_client import call_options, client_for_gemini, translated
 
     parts = [
         types.Part.from_bytes(data=each.image.data, mime_type=each.image.media_type)
-        for each in order.references
+        for each in request.references
     ]
     config = types.GenerateContentConfig(
         response_modalities=["TEXT", "IMAGE"],
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         http_options=call_options(deadline),
     )
-    if order.shape:
-        config.image_config = types.ImageConfig(aspect_ratio=order.shape.nearest(_RATIOS))
-    content = types.Content(role="user", parts=[*parts, types.Part(text=order.prose)])
-    with _models(settings) as client:
-        reply = client.generate_content(model=order.model, contents=content, config=config)
-    final = [part for part in reply.parts or () if not part.thought]  # thoughts hold drafts
+    if request.shape:
+        config.image_config = types.ImageConfig(aspect_ratio=request.shape.nearest(_RATIOS))
+    content = types.Content(role="user", parts=[*parts, types.Part(text=request.prose)])
+    models = client_for_gemini(settings.gemini_api_key).models
+    with translated():
+        response = models.generate_content(model=request.model, contents=content, config=config)
+    final = [part for part in response.parts or () if not part.thought]  # thoughts hold drafts
     for part in reversed(final):
         if part.inline_data and part.inline_data.data:
             return part.inline_data.data
-    reasons = [each.finish_reason for each in reply.candidates or ()]
-    blocked = reply.prompt_feedback.block_reason if reply.prompt_feedback else None
+    reasons = [each.finish_reason for each in response.candidates or ()]
+    blocked = response.prompt_feedback.block_reason if response.prompt_feedback else None
     said = [each.name for each in (blocked, *reasons) if each] + [p.text for p in final if p.text]
     raise DrawingError.filtered(": ".join(said) or "no reason given")
 
@@ -57,21 +52,8 @@ def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
 def check(settings: Settings, model: str, deadline: Deadline) -> None:
     from google.genai import types
 
-    from src.providers.gemini_client import call_options
+    from src.providers.gemini_client import call_options, client_for_gemini, translated
 
-    with _models(settings) as client:
-        client.get(model=model, config=types.GetModelConfig(http_options=call_options(deadline)))
-
-
-@contextlib.contextmanager
-def _models(settings: Settings) -> Iterator["models.Models"]:
-    from google.genai.errors import APIError
-
-    from src.providers.gemini_client import client_for_gemini
-
-    try:
-        yield client_for_gemini(settings.gemini_api_key).models
-    except APIError as error:
-        # Gemini answers a bad key with 400.
-        status = 401 if "API key" in (error.message or "") else error.code
-        raise DrawingError.refused(status, error.message or "", "GEMINI_API_KEY") from None
+    models = client_for_gemini(settings.gemini_api_key).models
+    with translated():
+        models.get(model=model, config=types.GetModelConfig(http_options=call_options(deadline)))

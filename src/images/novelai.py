@@ -8,11 +8,13 @@ from typing import Any
 
 from src.config import Settings
 from src.images.prepare import letterbox
-from src.images.request import DrawingError, ImageRequest, Reference, Shape
+from src.images.request import ImageRequest, Reference, Shape
+from src.providers.faults import ServiceError
 from src.runtime import net
 from src.runtime.deadline import Deadline
 
 NAME = "NovelAI"
+CREDENTIALS = "NOVELAI_API_KEY"
 DEFAULT_MODEL = "nai-diffusion-4-5-full"
 PROMPT_STYLE = (
     "Write English Danbooru tags with commas, not sentences: the count (1girl, 2boys, no humans), "
@@ -30,14 +32,14 @@ def max_references(model: str) -> int:
     return 3 if model.startswith("nai-diffusion-4-5") else 0
 
 
-def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
+def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
     import zipfile
 
     body = {
         "action": "generate",
-        "input": order.prompt,
-        "model": order.model,
-        "parameters": _parameters(order),
+        "input": request.prompt,
+        "model": request.model,
+        "parameters": _parameters(request),
     }
     response = net.http().post(
         f"{settings.novelai_base_url.rstrip('/')}/ai/generate-image",
@@ -46,7 +48,7 @@ def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
         timeout=deadline.remaining(),
     )
     if not response.is_success:
-        raise DrawingError.refused(response.status_code, response.text, "NOVELAI_API_KEY")
+        raise ServiceError(response.status_code, "", response.text)
     with zipfile.ZipFile(io.BytesIO(response.content)) as archive:
         return archive.read(archive.namelist()[0])
 
@@ -62,13 +64,13 @@ def size(shape: Shape) -> tuple[int, int]:
     return max(64, int(width + 0.01) // 64 * 64), max(64, int(height + 0.01) // 64 * 64)
 
 
-def _parameters(order: ImageRequest) -> dict[str, Any]:
-    width, height = size(order.shape) if order.shape else (832, 1216)
+def _parameters(request: ImageRequest) -> dict[str, Any]:
+    width, height = size(request.shape) if request.shape else (832, 1216)
     parameters: dict[str, Any] = {
         "params_version": 3,
         "width": width,
         "height": height,
-        "steps": min(order.steps or 23, _MAX_STEPS),
+        "steps": min(request.steps or 23, _MAX_STEPS),
         "scale": 5.0,
         "sampler": "k_euler_ancestral",
         "noise_schedule": "karras",
@@ -76,12 +78,12 @@ def _parameters(order: ImageRequest) -> dict[str, Any]:
         "ucPreset": 1,
         "qualityToggle": True,
         "seed": random.randrange(10**9),
-        "negative_prompt": order.negative,
+        "negative_prompt": request.negative,
     }
-    if not order.model.endswith("-3"):
-        parameters["v4_prompt"] = _caption(order.prompt, use_coords=False, use_order=True)
-        parameters["v4_negative_prompt"] = _caption(order.negative, legacy_uc=False)
-    rows = [_precise(reference) for reference in order.references]
+    if not request.model.endswith("-3"):
+        parameters["v4_prompt"] = _caption(request.prompt, use_coords=False, use_order=True)
+        parameters["v4_negative_prompt"] = _caption(request.negative, legacy_uc=False)
+    rows = [_precise(reference) for reference in request.references]
     for name in rows[0] if rows else ():
         parameters[f"director_reference_{name}"] = [row[name] for row in rows]
     return parameters

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from src.config import Settings
-from src.images.request import DrawingError, ImageRequest, Shape
+from src.images.request import ImageRequest, Shape
 from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
 NAME = "OpenAI"
+CREDENTIALS = "OPENAI_API_KEY"
 DEFAULT_MODEL = "gpt-image-2.6-flare"
 PROMPT_STYLE = (
     "Write full sentences: subject, setting, style, light, composition. Quote any lettering "
@@ -28,25 +29,25 @@ def max_references(model: str) -> int:
     return 16
 
 
-def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
-    images = _client(settings, deadline).images
-    request: dict[str, Any] = {"model": order.model, "prompt": order.prose}
-    if order.shape:
-        request["size"] = size(order.shape)
+def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
+    body: dict[str, Any] = {"model": request.model, "prompt": request.prose}
+    if request.shape:
+        body["size"] = size(request.shape)
     files = [
         (f"{number}.{each.image.media_type.split('/')[1]}", each.image.data, each.image.media_type)
-        for number, each in enumerate(order.references, 1)
+        for number, each in enumerate(request.references, 1)
     ]
-    if files and "sunburst" in order.model:
-        request["store"] = False  # the one model whose edits may be kept by default
-    with refusals("OPENAI_API_KEY"):
-        reply = images.edit(image=files, **request) if files else images.generate(**request)
-    return base64.b64decode(reply.data[0].b64_json)
+    if files and "sunburst" in request.model:
+        body["store"] = False  # the one model whose edits may be kept by default
+    with connect(settings.openai_base_url, settings.openai_api_key, deadline) as client:
+        images = client.images
+        response = images.edit(image=files, **body) if files else images.generate(**body)
+    return base64.b64decode(response.data[0].b64_json)
 
 
 def check(settings: Settings, model: str, deadline: Deadline) -> None:
-    with refusals("OPENAI_API_KEY"):
-        _client(settings, deadline).models.retrieve(model)
+    with connect(settings.openai_base_url, settings.openai_api_key, deadline) as client:
+        client.models.retrieve(model)
 
 
 def size(shape: Shape) -> str:
@@ -62,25 +63,8 @@ def size(shape: Shape) -> str:
 
 
 @contextlib.contextmanager
-def refusals(credentials: str) -> Iterator[None]:
-    from openai import APIStatusError
+def connect(base_url: str, key: str, deadline: Deadline) -> Iterator["OpenAI"]:
+    from src.providers.openai_client import client_for_openai, translated
 
-    try:
-        yield
-    except APIStatusError as error:
-        said = error.body.get("message") if isinstance(error.body, dict) else error.body
-        detail = " ".join(str(part) for part in (error.code, said) if part)
-        raise DrawingError.refused(error.status_code, detail, credentials) from None
-
-
-def connect(base_url: str, key: str, deadline: Deadline) -> "OpenAI":
-    import httpx  # noqa: F401 - the SDK crashes while a search in this hop is still importing it
-
-    from src.providers.openai_client import client_for_openai
-
-    client = client_for_openai(base_url, key)
-    return client.with_options(timeout=deadline.remaining())
-
-
-def _client(settings: Settings, deadline: Deadline) -> "OpenAI":
-    return connect(settings.openai_base_url, settings.openai_api_key, deadline)
+    with translated():
+        yield client_for_openai(base_url, key).with_options(timeout=deadline.remaining())

@@ -11,9 +11,7 @@ from src.core.messages import Image
 from src.runtime.deadline import Deadline
 from src.store.preferences import ReferenceType
 
-DRAW_SECONDS = 150  # the slowest service documents two minutes
 _SHAPE = re.compile(r"\s*(\d{1,5}(?:\.\d{1,3})?)\s*([:x])\s*(\d{1,5}(?:\.\d{1,3})?)\s*", re.I)
-_GATEWAY_TIMEOUTS = {408, 504, 524}
 
 
 class DrawingError(Exception):
@@ -22,24 +20,6 @@ class DrawingError(Exception):
     def __init__(self, message: str, *, maybe_charged: bool = False) -> None:
         super().__init__(message)
         self.maybe_charged = maybe_charged
-
-    @classmethod
-    def refused(cls, status: int, detail: str, credentials: str) -> "DrawingError":
-        if status == 404 or "model_not_found" in detail:
-            cause = "The model is unknown or retired: set IMAGE_MODEL to a current one"
-        elif status in (401, 403):
-            cause = f"Access is refused: check {credentials}"
-        elif status == 402 or "insufficient_quota" in detail:
-            cause = "The account has no credit left"
-        elif status == 429:
-            cause = "The rate limit is reached: try again in a minute"
-        elif status in _GATEWAY_TIMEOUTS:
-            return cls(f"The service timed out (HTTP {status}).", maybe_charged=True)
-        else:
-            cause = "The service is unavailable" if status >= 500 else "The request was refused"
-        # A 401 may quote a part of the key.
-        said = f": {detail[:300]}" if detail and status != 401 else ""
-        return cls(f"{cause} (HTTP {status}{said}).")
 
     @classmethod
     def filtered(cls, reason: str) -> "DrawingError":
@@ -83,7 +63,7 @@ class ImageRequest(Struct, frozen=True, kw_only=True):
 
     @property
     def prose(self) -> str:
-        """The whole order in words, for services that have no fields for its parts."""
+        """The whole request in words, for services that have no fields for its parts."""
         lines = [self.prompt]
         lines += [
             f"Take only the {reference.type} from picture {number}."
@@ -97,14 +77,15 @@ class Service(Protocol):
     """Each service's module is one. It imports its SDK only when called."""
 
     NAME: str
+    CREDENTIALS: str  # what to check when access is refused
     DEFAULT_MODEL: str
     PROMPT_STYLE: str  # for the model that writes the prompt
     EDITS: bool  # or only borrows from its references
 
     def max_references(self, model: str) -> int: ...
 
-    def draw(self, settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
-        """One request and no retry, since each may be charged."""
+    def draw(self, settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
+        """One request and no retry, since each may be charged. A refusal is a `ModelError`."""
         ...
 
     def check(self, settings: Settings, model: str, deadline: Deadline) -> None: ...

@@ -1,18 +1,16 @@
 """xAI's Grok Imagine: OpenAI's routes, but ratios instead of sizes, and edits as JSON."""
 
 import base64
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from src.config import Settings
-from src.images.openai import connect, refusals
+from src.config import XAI_BASE_URL, Settings
+from src.images.openai import connect
 from src.images.request import DrawingError, ImageRequest
 from src.providers.prompt import data_url
 from src.runtime.deadline import Deadline
 
-if TYPE_CHECKING:
-    from openai import OpenAI
-
 NAME = "xAI"
+CREDENTIALS = "XAI_API_KEY"
 DEFAULT_MODEL = "grok-imagine-image-2.0"
 PROMPT_STYLE = (
     "Write a few plain sentences, the subject first, then setting, style and mood. "
@@ -26,33 +24,27 @@ def max_references(model: str) -> int:
     return 3
 
 
-def draw(settings: Settings, order: ImageRequest, deadline: Deadline) -> bytes:
+def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
     body: dict[str, Any] = {
-        "model": order.model,
-        "prompt": order.prose,
+        "model": request.model,
+        "prompt": request.prose,
         "response_format": "b64_json",
     }
-    if order.shape:
-        body["aspect_ratio"] = order.shape.nearest(_RATIOS)
-    sources = [{"type": "image_url", "url": data_url(each.image)} for each in order.references]
+    if request.shape:
+        body["aspect_ratio"] = request.shape.nearest(_RATIOS)
+    sources = [{"type": "image_url", "url": data_url(each.image)} for each in request.references]
     if sources:
         body |= {"image": sources[0]} if len(sources) == 1 else {"images": sources}
-    with refusals("XAI_API_KEY"):
-        reply: Any = _client(settings, deadline).post(
+    with connect(XAI_BASE_URL, settings.xai_api_key, deadline) as client:
+        response: Any = client.post(
             "/images/edits" if sources else "/images/generations", body=body, cast_to=object
         )
-    picture = reply["data"][0]
+    picture = response["data"][0]
     if picture.get("respect_moderation") is False:
         raise DrawingError.filtered("moderation")
     return base64.b64decode(picture["b64_json"])
 
 
 def check(settings: Settings, model: str, deadline: Deadline) -> None:
-    with refusals("XAI_API_KEY"):
-        _client(settings, deadline).models.retrieve(model)
-
-
-def _client(settings: Settings, deadline: Deadline) -> "OpenAI":
-    from src.providers.openai_client import XAI_BASE_URL
-
-    return connect(XAI_BASE_URL, settings.xai_api_key, deadline)
+    with connect(XAI_BASE_URL, settings.xai_api_key, deadline) as client:
+        client.models.retrieve(model)

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src.config import McpServer, Settings
-from src.mcp.schemas import portable
+from src.config import Settings
+from src.core.schemas import portable
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.tasks import spawn
@@ -23,11 +23,12 @@ MAX_TOOLS = 100  # OpenAI takes 128, the built-in ones included
 MAX_TOOL_BYTES = 20_000
 MAX_LIST_BYTES = 200_000
 DESCRIPTION_CHARS = 2000
-TURN_SECONDS, TICK_SECONDS = 5, 15  # how long each waits for a list
+TICK_SECONDS = 15  # how long the tick waits for a list
 RENEW_SECONDS = 300
 REREAD_SECONDS = 60  # after which a process looks for what another has stored
 # While there is no list. The tick tries more often, so that where there is one, no turn has to.
 TICK_RETRY_SECONDS, TURN_RETRY_SECONDS = 50, 600
+_SCHEMA_VERSION = 2  # lists are kept as `portable` made them, so raise this when that changes
 
 
 class RemoteTool(Struct, frozen=True, omit_defaults=True):
@@ -50,9 +51,12 @@ _in_process: dict[str, tuple[float, Listing]] = {}
 
 
 class Catalogue:
-    def __init__(self, table: Table, name: str, server: McpServer) -> None:
+    def __init__(self, table: Table, name: str, settings: Settings) -> None:
+        server, self._timings = settings.mcp_servers[name], settings.timings
         self._records, self._name, self._server = Records(table, "mcp", Listing), name, server
-        config = json.dumps([server.url, server.headers, server.tools], sort_keys=True)
+        config = json.dumps(
+            [_SCHEMA_VERSION, server.url, server.headers, server.tools], sort_keys=True
+        )
         self._key = hashlib.sha256(config.encode()).hexdigest()
 
     def tools(self, deadline: Deadline) -> tuple[RemoteTool, ...]:
@@ -60,7 +64,7 @@ class Catalogue:
         listing = self._known()
         if not listing or (listing.tools is None and listing.is_older_than(TURN_RETRY_SECONDS)):
             with contextlib.suppress(ToolError):
-                listing = self.fetch(deadline, TURN_SECONDS)
+                listing = self.fetch(deadline, self._timings.mcp_list_in_turn)
         return (listing and listing.tools) or ()
 
     def renew(self, deadline: Deadline) -> None:
@@ -77,7 +81,7 @@ class Catalogue:
         limit = deadline.within(seconds)
         try:
             try:
-                listed = limit.wait(spawn(client.list_tools, self._server, limit))
+                listed = limit.wait(spawn(client.list_tools, self._server, limit, self._timings))
             except Interrupted:
                 raise ToolError("The server gave no list of tools in time.") from None
         except ToolError as error:
@@ -134,7 +138,7 @@ class Catalogue:
 
 def refresh(settings: Settings, table: Table, deadline: Deadline) -> None:
     """For the minute tick: renew the lists that are some minutes old. No server makes it raise."""
-    catalogues = (Catalogue(table, *each) for each in settings.mcp_servers.items())
+    catalogues = (Catalogue(table, name, settings) for name in settings.mcp_servers)
     for renewing in [spawn(catalogue.renew, deadline) for catalogue in catalogues]:
         if error := renewing.exception():
             log.failure("mcp.crashed", error)

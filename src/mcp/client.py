@@ -15,10 +15,10 @@ from mcp import Client
 from src.config import McpServer
 from src.runtime import log, net
 from src.runtime.deadline import Deadline
+from src.runtime.timings import Timings
 from src.tools.registry import OutcomeUnknown, ToolError
 
 T = TypeVar("T")
-CONNECT_SECONDS = 10
 GOODBYE_SECONDS = 1
 MAX_PAGES = 100
 MAX_BYTES = 16 << 20  # per exchange
@@ -32,9 +32,9 @@ _NO_ANSWER = {
 }
 
 
-def list_tools(server: McpServer, deadline: Deadline) -> list[types.Tool]:
+def list_tools(server: McpServer, deadline: Deadline, timings: Timings) -> list[types.Tool]:
     """Raises `ToolError`."""
-    exchange: _Exchange[list[types.Tool]] = _Exchange(server, deadline)
+    exchange: _Exchange[list[types.Tool]] = _Exchange(server, deadline, timings)
     try:
         return exchange.run(_every_page)
     except Exception as error:
@@ -42,13 +42,19 @@ def list_tools(server: McpServer, deadline: Deadline) -> list[types.Tool]:
 
 
 def call_tool(
-    server: McpServer, name: str, arguments: dict[str, Any], deadline: Deadline, *, lists: bool
+    server: McpServer,
+    name: str,
+    arguments: dict[str, Any],
+    deadline: Deadline,
+    timings: Timings,
+    *,
+    lists: bool,
 ) -> str:
     """Send the call once. Raises `OutcomeUnknown` if it may have run, else `ToolError`.
 
     `lists` is for a tool with arguments that go in headers too, which the SDK learns from the list.
     """
-    exchange: _Exchange[types.CallToolResult] = _Exchange(server, deadline)
+    exchange: _Exchange[types.CallToolResult] = _Exchange(server, deadline, timings)
     sent = False
 
     async def call(client: Client) -> types.CallToolResult:
@@ -80,8 +86,9 @@ def call_tool(
 class _Exchange(Generic[T]):
     """A connection of its own: Lambda freezes an event loop and its sessions between turns."""
 
-    def __init__(self, server: McpServer, deadline: Deadline) -> None:
+    def __init__(self, server: McpServer, deadline: Deadline, timings: Timings) -> None:
         self._server, self._deadline = server, deadline
+        self._connect_seconds = timings.mcp_connect
         self._results: list[T] = []
         self._bytes = 0
         self.status = 0  # of the answer to the latest request
@@ -121,7 +128,7 @@ class _Exchange(Generic[T]):
             server.url, http_client=http, max_sse_event_size=MAX_BYTES
         )
         with (
-            anyio.move_on_after(deadline.remaining(CONNECT_SECONDS)) as scope,
+            anyio.move_on_after(deadline.remaining(self._connect_seconds)) as scope,
             deadline.on_stop(lambda: loop.call_soon_threadsafe(scope.cancel)),
         ):
             async with http, Client(transport, cache=None, validate_tool_results=False) as client:

@@ -33,7 +33,11 @@ _HOST = re.compile(r"(?:[^/]*@)?([a-z0-9-]+(?:\.[a-z0-9-]+)*)")
 def tools(context: ToolContext) -> list[Tool]:
     """The tools of every server that is offered in this place. A faulty server has none."""
     reading = [
-        (name, server, spawn(Catalogue(context.table, name, server).tools, context.deadline))
+        (
+            name,
+            server,
+            spawn(Catalogue(context.table, name, context.settings).tools, context.deadline),
+        )
         for name, server in context.settings.mcp_servers.items()
         if _is_offered(server, context.place)
     ]
@@ -57,7 +61,7 @@ def tools(context: ToolContext) -> list[Tool]:
 def check(settings: Settings, table: Table, name: str, deadline: Deadline) -> str:
     """For `doctor`: fetch and store a server's list, and describe it. Raises `ToolError`."""
     server = settings.mcp_servers[name]
-    listing = Catalogue(table, name, server).fetch(deadline, TICK_SECONDS)
+    listing = Catalogue(table, name, settings).fetch(deadline, TICK_SECONDS)
     names = {tool.name for tool in listing.tools or ()}
     if listing.left_out:
         raise ToolError(f"{listing.left_out} tools are too many or too large; choose with `tools`.")
@@ -84,7 +88,12 @@ def _tool(name: str, server: McpServer, remote: RemoteTool) -> Tool:
 
         given = _json(arguments)
         text = client.call_tool(
-            server, remote.name, arguments, context.deadline, lists=remote.has_headers
+            server,
+            remote.name,
+            arguments,
+            context.deadline,
+            context.settings.timings,
+            lists=remote.has_headers,
         )
         text = shorten(text, RESULT_CHARS)
         context.links.update(_links_in(text, given.lower()))

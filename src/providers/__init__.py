@@ -2,7 +2,7 @@
 
 from src.config import ModelChoice, Provider, Settings
 from src.core.model import Model, ModelError
-from src.providers.adapter import adapter_for
+from src.providers.factory import adapter_for
 from src.providers.fallback import WithFallback
 from src.providers.session import Session
 from src.runtime.deadline import Deadline

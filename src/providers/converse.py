@@ -1,4 +1,4 @@
-"""Bedrock's ConverseStream: its events and its errors."""
+"""Bedrock's ConverseStream, and its events."""
 
 import contextlib
 import functools
@@ -6,19 +6,16 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-import botocore.exceptions as aws_errors
-import urllib3
-from botocore.eventstream import ParserError
-
 from src.core.messages import ReasoningDelta, TextDelta, ToolCall, Usage
 from src.core.model import Fault, ModelError
-from src.providers.abort import drain
-from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
+from src.providers.adapter import Deltas, Ending, Hop
+from src.providers.bedrock_errors import translated
 from src.providers.converse_request import Block, build, tool_use
-from src.providers.faults import ServiceError, lost
 from src.providers.prompt import CallIds
 from src.runtime import net
+from src.runtime.abort import drain
 from src.runtime.deadline import Deadline
+from src.runtime.timings import Timings
 
 _BAD_STOPS: dict[str, Fault] = {
     "guardrail_intervened": "filtered",
@@ -31,13 +28,13 @@ _lock = threading.Lock()
 
 
 class Converse:
-    def __init__(self, region: str) -> None:
-        self._region = region
-        with _lock, _translated(streaming=False):
-            self._client = _client(region)
+    def __init__(self, region: str, timings: Timings) -> None:
+        self._region, self._timings = region, timings
+        with _lock, translated():
+            self._client = _client(region, timings.model_silence)
 
     def models(self, deadline: Deadline) -> list[str]:
-        with _translated(streaming=False):
+        with translated():
             catalogue = net.aws("bedrock", self._region, timeout=10)
             writers = catalogue.list_foundation_models(byOutputModality="TEXT")["modelSummaries"]
             pages = catalogue.get_paginator("list_inference_profiles").paginate()
@@ -49,63 +46,42 @@ class Converse:
         ]
 
     def stream(self, hop: Hop, deadline: Deadline) -> Deltas:
-        with _translated(streaming=False):
+        with translated():
             response = self._client.converse_stream(**build(hop))
 
-        def hang_up() -> None:
+        def abort() -> None:
             with contextlib.suppress(OSError, RuntimeError, ValueError):  # it has ended by itself
                 response["raw"].shutdown()
 
-        reply = _Reply()
+        received = _Received()
         try:
             with (
                 contextlib.closing(response["stream"]) as stream,
-                deadline.on_stop(hang_up),
-                _translated(streaming=True),
+                deadline.on_stop(abort),
+                translated(streaming=True),
             ):
                 events = iter(stream)
                 for event in events:
-                    yield from reply.take(event)
-                    if reply.stop and reply.usage:
-                        drain(events, hang_up)
+                    yield from received.take(event)
+                    if received.stop and received.usage:
+                        drain(events, abort, self._timings.drain_grace)
         except ModelError as error:
-            if error.fault != "cut" or not reply.stop:  # else only the usage is missing
+            if error.fault != "cut" or not received.stop:  # else only the usage is missing
                 raise
-        return reply.ending(hop)
+        return received.ending(hop)
 
 
 @functools.cache
-def _client(region: str) -> Any:
+def _client(region: str, silence: float) -> Any:
     def expose_connection(http_response: Any, parsed: dict[str, Any], **_: object) -> None:
         parsed["raw"] = http_response.raw
 
-    client = net.aws("bedrock-runtime", region, timeout=SILENCE_SECONDS)
+    client = net.aws("bedrock-runtime", region, timeout=silence)
     client.meta.events.register("after-call.bedrock-runtime.ConverseStream", expose_connection)
     return client
 
 
-@contextlib.contextmanager
-def _translated(*, streaming: bool) -> Iterator[None]:
-    try:
-        yield
-    except aws_errors.ClientError as error:
-        told = error.response.get("Error", {})
-        status = 0 if streaming else error.response["ResponseMetadata"]["HTTPStatusCode"]
-        raise ServiceError(status, told.get("Code") or "", told.get("Message") or "") from error
-    except (
-        aws_errors.ConnectionError,
-        aws_errors.HTTPClientError,
-        urllib3.exceptions.HTTPError,
-        ParserError,
-    ) as error:
-        raise lost(error, streaming=streaming) from error
-    except (aws_errors.ParamValidationError, aws_errors.InvalidRegionError) as error:
-        raise ModelError("bad_request", str(error), code=type(error).__name__) from error
-    except aws_errors.BotoCoreError as error:  # the many ways of having no credentials
-        raise ModelError("auth", str(error), code=type(error).__name__) from error
-
-
-class _Reply:
+class _Received:
     def __init__(self) -> None:
         self.stop = ""
         self.usage: dict[str, int] = {}

@@ -1,41 +1,40 @@
 """A ConverseStream request, within what Claude, Nova and the other families accept."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from src.core.messages import Image, Message, Part, Text, ToolCall
+from src.core.quirks import Quirks
 from src.providers import prompt
 from src.providers.adapter import Hop
 
 Block = dict[str, Any]
 CACHE_POINT: Block = {"cachePoint": {"type": "default"}}
-_THINKS_BY_DEFAULT = r"claude-[a-z]+-[5-9]"
 
 
 def build(hop: Hop) -> Block:
-    request = hop.request
-    # An application profile's ARN hides the family. It then gets only what all of them accept.
-    claude, nova = "anthropic.claude" in hop.model, "amazon.nova" in hop.model
-    if not request.may_call_tools and not claude:  # only Claude can be told not to call
+    request, quirks = hop.request, hop.quirks
+    if not request.may_call_tools and not quirks.takes_tool_choice_none:
         request = prompt.without_tools(request)
     messages: Iterable[Message] = request.messages
     tools = request.tools
-    if not (claude or nova):
+    if not quirks.takes_rich_results:
         messages = prompt.pictures_after_results(messages)
 
     body: Block = {
         "modelId": hop.model,
-        "messages": _turns(messages, claude=claude, nova=nova),
+        "messages": _turns(messages, quirks),
         "inferenceConfig": {"maxTokens": request.max_tokens},
     }
     sampling = prompt.sampling(hop)
     if "temperature" in sampling:
         body["inferenceConfig"]["temperature"] = min(sampling["temperature"], 1)
-    if "top_p" in sampling and not (claude and "temperature" in sampling):  # Claude takes one
+    if "top_p" in sampling and (quirks.takes_temperature_with_top_p or len(sampling) == 1):
         body["inferenceConfig"]["topP"] = sampling["top_p"]
     if request.system.strip():
-        body["system"] = [{"text": request.system}, *[CACHE_POINT] * (claude or nova)]
+        body["system"] = [{"text": request.system}]
+        if quirks.caches_text:
+            body["system"].append(CACHE_POINT)
     if tools:
         specs = [
             {
@@ -47,15 +46,15 @@ def build(hop: Hop) -> Block:
             }
             for tool in tools
         ]
-        body["toolConfig"] = {"tools": [*specs, *[CACHE_POINT] * claude]}
+        body["toolConfig"] = {"tools": [*specs, CACHE_POINT] if quirks.caches_any_block else specs}
     last = body["messages"][-1]["content"]
-    if claude or (nova and "text" in last[-1]):
+    if quirks.caches_any_block or (quirks.caches_text and "text" in last[-1]):
         last.append(CACHE_POINT)
 
     extra: Block = {}
     if tools and not request.may_call_tools:
         extra["tool_choice"] = {"type": "none"}
-    if claude and (effort := _effort(hop)):
+    if quirks.takes_effort and (effort := _effort(hop)):
         extra["output_config"] = {"effort": effort}
     if extra:
         body["additionalModelRequestFields"] = extra
@@ -71,15 +70,15 @@ def _effort(hop: Hop) -> str:
     if "reasoning" in hop.refused:
         return ""
     if hop.effort in ("auto", "none"):  # the newest models cannot stop thinking
-        return "low" if re.search(_THINKS_BY_DEFAULT, hop.model) else ""
+        return "low" if hop.quirks.always_thinks else ""
     return hop.effort
 
 
-def _turns(messages: Iterable[Message], *, claude: bool, nova: bool) -> list[Block]:
+def _turns(messages: Iterable[Message], quirks: Quirks) -> list[Block]:
     turns: list[Block] = []
     previous = ""
     for message in messages:
-        if previous == "tool" and message.role == "user" and not claude:
+        if previous == "tool" and message.role == "user" and not quirks.takes_text_beside_results:
             # Llama, for one, allows nothing beside results, and the roles have to alternate.
             turns.append({"role": "assistant", "content": [{"text": "I have the results."}]})
         previous = message.role
@@ -89,7 +88,9 @@ def _turns(messages: Iterable[Message], *, claude: bool, nova: bool) -> list[Blo
         if message.replay:
             turns[-1]["content"] += message.replay.data
         else:
-            turns[-1]["content"] += [_block(part, claude or nova) for part in message.parts]
+            turns[-1]["content"] += [
+                _block(part, quirks.takes_rich_results) for part in message.parts
+            ]
     return turns
 
 

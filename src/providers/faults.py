@@ -58,6 +58,7 @@ class ServiceError(ModelError):
         safe_code = code if re.fullmatch(r"[\w.-]{1,60}", code) else str(status)
         message = log.scrub(message[:2000])
         super().__init__(_fault(status, f"{code} {message}"), message, code=safe_code)
+        self.status = status
         self.retry_after = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0
         # llama.cpp refuses pictures with 500, and OpenRouter with 404.
         named = (extra for extra, words in _EXTRAS.items() if re.search(words, message, re.I))

@@ -1,9 +1,7 @@
 """Gemini's generateContent, through google-genai."""
 
 import base64
-import contextlib
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,12 +11,12 @@ from google.genai import errors, types
 from src.core.messages import Image, Message, Part, ReasoningDelta, TextDelta, ToolCall, Usage
 from src.core.model import Fault, ModelError
 from src.providers import prompt
-from src.providers.abort import drain
-from src.providers.adapter import SILENCE_SECONDS, Deltas, Ending, Hop
-from src.providers.faults import ServiceError, lost
-from src.providers.gemini_client import call_options, client_for_gemini
-from src.providers.line import open_line
+from src.providers.adapter import Deltas, Ending, Hop
+from src.providers.faults import lost
+from src.providers.gemini_client import call_options, client_for_gemini, translated
+from src.runtime.abort import abortable, drain
 from src.runtime.deadline import Deadline
+from src.runtime.timings import Timings
 
 Json = dict[str, Any]
 _LIMITS = ("MAX_TOKENS", "CONTINUATION")
@@ -33,13 +31,14 @@ _BAD_FINISHES: dict[str, Fault] = {  # any other that is not STOP is one of many
 
 
 class Gemini:
-    def __init__(self, api_key: str) -> None:
+    def __init__(self, api_key: str, timings: Timings) -> None:
+        self._timings = timings
         self._models = client_for_gemini(api_key).models
 
     def models(self, deadline: Deadline) -> list[str]:
         config = types.ListModelsConfig(page_size=1000, http_options=call_options(deadline))
         try:
-            with _translated():
+            with translated():
                 listed = list(self._models.list(config=config))
         except httpx2.RequestError as error:
             raise lost(error, streaming=False) from error
@@ -49,9 +48,10 @@ class Gemini:
     def stream(self, hop: Hop, deadline: Deadline) -> Deltas:
         parts: list[types.Part] = []
         finish, used = "", None
-        with open_line(deadline) as line, _translated():
+        config = _config(hop, deadline, self._timings.model_silence)
+        with abortable(deadline) as connection, translated():
             chunks = self._models.generate_content_stream(
-                model=hop.model, contents="see extra_body", config=_config(hop, deadline)
+                model=hop.model, contents="see extra_body", config=config
             )
             try:
                 for chunk in chunks:
@@ -66,22 +66,14 @@ class Gemini:
                         if candidate.finish_reason:
                             finish = candidate.finish_reason.value
                     if finish and chunk.usage_metadata:
-                        drain(chunks, line.hang_up)
+                        drain(chunks, connection.abort, self._timings.drain_grace)
             except (httpx2.RequestError, errors.UnknownApiResponseError) as error:
                 if not finish:
-                    raise lost(error, streaming=line.response is not None) from error
+                    raise lost(error, streaming=connection.response is not None) from error
         return _ending(hop, finish, parts, used)
 
 
-@contextlib.contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except errors.APIError as error:
-        raise ServiceError(error.code or 0, error.status or "", error.message or "") from error
-
-
-def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
+def _config(hop: Hop, deadline: Deadline, silence: float) -> types.GenerateContentConfig:
     request, sampling = hop.request, prompt.sampling(hop)
     config = types.GenerateContentConfig(
         system_instruction=request.system or None,
@@ -90,7 +82,7 @@ def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
         top_p=sampling.get("top_p"),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         # These replace the `contents` argument, which takes 0.3 ms a message to convert.
-        http_options=call_options(deadline, SILENCE_SECONDS, contents=list(_contents(hop))),
+        http_options=call_options(deadline, silence, contents=list(_contents(hop))),
     )
     if request.tools:
         declared = [
@@ -103,7 +95,7 @@ def _config(hop: Hop, deadline: Deadline) -> types.GenerateContentConfig:
         if not request.may_call_tools:
             never = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
             config.tool_config = types.ToolConfig(function_calling_config=never)
-    if "reasoning" not in hop.refused and not re.search(r"gemini-[12]\.|gemma", hop.model):
+    if "reasoning" not in hop.refused and hop.quirks.takes_thinking_level:
         level = "low" if hop.effort in ("auto", "none") else hop.effort  # not all take `minimal`
         config.thinking_config = types.ThinkingConfig(
             thinking_level=types.ThinkingLevel(level.upper()),

@@ -1,11 +1,14 @@
 """The google-genai client."""
 
+import contextlib
 import functools
 import threading
+from collections.abc import Iterator
 
 from google import genai
-from google.genai import types
+from google.genai import errors, types
 
+from src.providers.faults import ServiceError
 from src.runtime import net
 from src.runtime.deadline import Deadline
 
@@ -24,6 +27,14 @@ def call_options(deadline: Deadline, silence: float = 3600, **body: object) -> t
     # Gemini refuses a limit under ten seconds.
     headers = {"X-Server-Timeout": str(max(10, int(deadline.remaining(3600))))}
     return types.HttpOptions(timeout=milliseconds, headers=headers, extra_body=body)
+
+
+@contextlib.contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except errors.APIError as error:
+        raise ServiceError(error.code or 0, error.status or "", error.message or "") from error
 
 
 @functools.cache

@@ -1,16 +1,20 @@
 """The OpenAI SDK's client, for OpenAI and for every service that speaks like it."""
 
+import contextlib
 import functools
 import os
 import threading
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
+import msgspec
 import openai
 
+from src.providers.faults import ServiceError, lost
 from src.runtime import net
 
-XAI_BASE_URL = "https://api.x.ai/v1"
 _lock = threading.Lock()
 
 
@@ -22,6 +26,19 @@ def client_for_openai(base_url: str, api_key: str) -> openai.OpenAI:
 
 def is_openai(base_url: str) -> bool:
     return f".{urlsplit(base_url).hostname}".endswith(".api.openai.com")
+
+
+@contextlib.contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        wait = error.response.headers.get("retry-after", "")
+        raise ServiceError.of(error.status_code, error.body, wait) from error
+    except openai.APIConnectionError as error:
+        raise lost(error, streaming=False) from error
+    except (httpx2.RequestError, msgspec.DecodeError) as error:
+        raise lost(error, streaming=True) from error
 
 
 @functools.cache

@@ -4,7 +4,6 @@ Requests go through the SDK's plain `post`. Its typed resources take 60 ms to im
 request and build a pydantic model for each token.
 """
 
-import contextlib
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,26 +13,28 @@ import msgspec
 import openai
 
 from src.core.model import ModelError
-from src.providers.abort import drain
-from src.providers.adapter import CONNECT_SECONDS, SILENCE_SECONDS
-from src.providers.faults import ServiceError, lost
-from src.providers.line import open_line
-from src.providers.openai_client import client_for_openai
+from src.providers.faults import ServiceError
+from src.providers.openai_client import client_for_openai, translated
+from src.runtime.abort import abortable, drain
 from src.runtime.deadline import Deadline
+from src.runtime.timings import Timings
 
 Json = dict[str, Any]
 DONE: Json = {"type": "[DONE]"}
+_CONNECT_SECONDS = 5
 _LARGEST_EVENT = 32 * 1024 * 1024  # the last one repeats the instructions and the whole answer
 
 
 class OpenAIWire:
-    def __init__(self, base_url: str, api_key: str) -> None:
-        self._base_url = base_url
+    def __init__(self, base_url: str, api_key: str, timings: Timings) -> None:
+        self._base_url, self._timings = base_url, timings
         self._client = client_for_openai(base_url, api_key)
 
     def models(self, deadline: Deadline) -> list[str]:
-        with _translated():
-            listed = self._client.get("/models", cast_to=httpx2.Response, options=_limit(deadline))
+        with translated():
+            listed = self._client.get(
+                "/models", cast_to=httpx2.Response, options=self._limit(deadline)
+            )
         try:
             body = listed.json()
             return [each["id"] for each in (body["data"] or [] if "data" in body else body)]
@@ -45,12 +46,12 @@ class OpenAIWire:
     ) -> Iterator[Json]:
         # `replace`: half a surrogate pair, from a damaged document, has no UTF-8 form.
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
-        with open_line(deadline) as line, _translated():
+        with abortable(deadline) as connection, translated():
             response = self._client.post(
                 path,
                 cast_to=httpx2.Response,
                 content=content,
-                options=_limit(deadline),
+                options=self._limit(deadline),
                 stream=True,
             )
             if "text/event-stream" not in response.headers.get("content-type", "").lower():
@@ -66,22 +67,8 @@ class OpenAIWire:
                     raise ServiceError.of(0, event)
                 yield event
                 if is_last(event):
-                    drain(source, line.hang_up)
+                    drain(source, connection.abort, self._timings.drain_grace)
 
-
-def _limit(deadline: Deadline) -> openai.RequestOptions:
-    read, connect = deadline.remaining(SILENCE_SECONDS), deadline.remaining(CONNECT_SECONDS)
-    return {"timeout": httpx2.Timeout(read, connect=connect)}
-
-
-@contextlib.contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except openai.APIStatusError as error:
-        wait = error.response.headers.get("retry-after", "")
-        raise ServiceError.of(error.status_code, error.body, wait) from error
-    except openai.APIConnectionError as error:
-        raise lost(error, streaming=False) from error
-    except (httpx2.RequestError, msgspec.DecodeError) as error:
-        raise lost(error, streaming=True) from error
+    def _limit(self, deadline: Deadline) -> openai.RequestOptions:
+        read = deadline.remaining(self._timings.model_silence)
+        return {"timeout": httpx2.Timeout(read, connect=deadline.remaining(_CONNECT_SECONDS))}

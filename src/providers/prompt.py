@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from src.core.messages import Image, Message, Part, Text, ToolCall, ToolResult, ToolSpec
+from src.core.messages import Image, Message, Part, Text, ToolCall, ToolResult
 from src.core.model import Request
 from src.providers.adapter import Hop
 
@@ -19,12 +19,11 @@ from src.providers.adapter import Hop
 MOST_PICTURES = 20
 MOST_PICTURE_BYTES = 13_000_000
 UNSIGNED = "skip_thought_signature_validator"  # Gemini's word for a call that it did not make
-_MOST_REPEATS = 1000  # llama.cpp makes a grammar of the tools, and fails it from 2,000 on
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
 
 class CallIds:
-    """Some servers give no id, and some count from zero in every reply."""
+    """Some servers give no id, and some count from zero in every response."""
 
     def __init__(self, messages: Iterable[Message]) -> None:
         self._taken = {call.id for message in messages for call in message.calls}
@@ -78,28 +77,6 @@ def portable(messages: Sequence[Message], model: str) -> list[Message]:
     if not changed or changed[-1].role == "assistant":  # Claude refuses to continue its own words
         changed.append(Message.of("user", "[Go on.]"))
     return changed
-
-
-def portable_tool(tool: ToolSpec) -> ToolSpec:
-    """One keyword that a server dislikes fails every request. The tool still checks its calls."""
-
-    def plain(schema: dict[str, Any]) -> dict[str, Any]:
-        node = dict(schema)
-        if node.get("additionalProperties") is False:  # refused by xAI and some Bedrock models
-            del node["additionalProperties"]
-        for key in ("maxLength", "maxItems"):
-            if node.get(key, 0) > _MOST_REPEATS:
-                words = f"{node.get('description', '')} ({key}: {node.pop(key)})"
-                node["description"] = words.strip()
-        if isinstance(node.get("items"), dict):
-            node["items"] = plain(node["items"])
-        if "anyOf" in node:
-            node["anyOf"] = [plain(each) for each in node["anyOf"]]
-        if "properties" in node:
-            node["properties"] = {name: plain(each) for name, each in node["properties"].items()}
-        return node
-
-    return replace(tool, parameters=plain(tool.parameters))
 
 
 def without_tools(request: Request) -> Request:

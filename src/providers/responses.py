@@ -1,6 +1,5 @@
 """The Responses API: OpenAI and xAI."""
 
-import re
 from collections.abc import Iterator
 
 from src.core.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
@@ -10,15 +9,14 @@ from src.providers.faults import ServiceError
 from src.providers.openai_wire import Json, OpenAIWire
 from src.providers.prompt import CallIds, data_url, pictures_after_results, sampling
 from src.runtime.deadline import Deadline
+from src.runtime.timings import Timings
 
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
-_TAKES_EFFORT = r"gpt-([5-9]|\d\d)(?!.*-(chat|pro))|o\d|grok-(4\.[3-9]|[5-9])"
-_CAN_SKIP_REASONING = r"gpt-6-(luna|sol)|gpt-6\.1-terra"
 
 
 class Responses(OpenAIWire):
-    def __init__(self, base_url: str, api_key: str, *, xai: bool = False) -> None:
-        super().__init__(base_url, api_key)
+    def __init__(self, base_url: str, api_key: str, timings: Timings, *, xai: bool = False) -> None:
+        super().__init__(base_url, api_key, timings)
         self._xai = xai
 
     def stream(self, hop: Hop, deadline: Deadline) -> Deltas:
@@ -90,9 +88,9 @@ def _effort(hop: Hop) -> str:
         return ""
     if hop.effort != "auto":
         return hop.effort
-    if sampling(hop) and re.match(_CAN_SKIP_REASONING, hop.model):
+    if sampling(hop) and hop.quirks.can_skip_reasoning:
         return "none"  # the only effort at which a temperature is accepted
-    return "low" if re.match(_TAKES_EFFORT, hop.model) else ""
+    return "low" if hop.quirks.reasons else ""
 
 
 def _items(message: Message) -> Iterator[Json]:

@@ -20,15 +20,15 @@ from src.core.messages import (
     TextDelta,
     Usage,
 )
-from src.core.model import ModelError, Request
+from src.core.model import ModelError, Request, estimate_tokens
 from src.providers import prompt
-from src.providers.adapter import Ending, Extra, Hop, adapter_for
+from src.providers.adapter import Ending, Extra, Hop
+from src.providers.factory import adapter_for
 from src.providers.faults import ServiceError
 from src.providers.thinking import ThinkingFilter
 from src.runtime import log
 from src.runtime.deadline import Deadline
 
-RETRY_PAUSE_SECONDS = 0.4
 LONGEST_PAUSE_SECONDS = 3  # a service that asks for more is not tried again
 QUICK_FAILURE_SECONDS = 10  # nor is one that took longer than this to fail
 
@@ -58,7 +58,7 @@ class Session:
                     trimmed = True
                 elif self._gives_up_extra(error):
                     pass
-                elif not (retried or spoke) and (pause := _pause(error, began, deadline)):
+                elif not (retried or spoke) and (pause := self._pause(error, began, deadline)):
                     retried = True
                     deadline.sleep(pause)
                 else:
@@ -74,12 +74,11 @@ class Session:
                 raise ModelError("unknown_model", "The server lists no model.")
             self._choice = replace(self._choice, model=served[0])
         messages = prompt.portable(self._fitted(request), str(self._choice))
-        tools = tuple(map(prompt.portable_tool, request.tools))
-        request = replace(request, messages=tuple(messages), tools=tools)
+        request = replace(request, messages=tuple(messages))
         if not request.tools:
             request = prompt.without_tools(request)
         hop = Hop(self._choice.model, request, self._settings.reasoning_effort, self._refused)
-        thinks_aloud = self._choice.provider == "compatible" or "nova" in hop.model
+        thinks_aloud = self._choice.provider == "compatible" or hop.quirks.thinks_aloud
         text = ThinkingFilter(anywhere=thinks_aloud)
         with contextlib.closing(adapter.stream(hop, deadline)) as deltas:
             while True:
@@ -132,14 +131,13 @@ class Session:
         log.warning("model.refuses", model=error.model, what=extra)
         return True
 
-
-def _pause(error: ModelError, began: float, deadline: Deadline) -> float:
-    """How long to wait before the one retry; 0 if it is not worth making."""
-    pause = max(RETRY_PAUSE_SECONDS, error.retry_after if isinstance(error, ServiceError) else 0)
-    passing = error.fault in ("outage", "rate_limit", "cut")
-    quick = time.monotonic() - began < QUICK_FAILURE_SECONDS and "Timeout" not in error.code
-    fits = pause <= LONGEST_PAUSE_SECONDS and deadline.remaining() > pause + 2
-    return pause if passing and quick and fits else 0
+    def _pause(self, error: ModelError, began: float, deadline: Deadline) -> float:
+        """How long to wait before the one retry; 0 if it is not worth making."""
+        asked = error.retry_after if isinstance(error, ServiceError) else 0
+        pause = max(self._settings.timings.model_retry_pause, asked)
+        quick = time.monotonic() - began < QUICK_FAILURE_SECONDS and "Timeout" not in error.code
+        fits = pause <= LONGEST_PAUSE_SECONDS and deadline.remaining() > pause + 2
+        return pause if error.retryable and quick and fits else 0
 
 
 def _ended(model: str, request: Request, text: str, ending: Ending) -> HopEnded:
@@ -151,5 +149,5 @@ def _ended(model: str, request: Request, text: str, ending: Ending) -> HopEnded:
     usage = ending.usage
     if not usage.total:  # a server that reports none must not lift the daily limit
         read = len(request.system) + history.size(request.messages)
-        usage = Usage(read // 3 + 1, history.size([message]) // 3 + 1)
+        usage = Usage(estimate_tokens(read), estimate_tokens(history.size([message])))
     return HopEnded(message, usage, model, ending.truncated)

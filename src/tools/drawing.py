@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 from src import images
 from src.core.files import FileError, Upload
 from src.images.prepare import extension, load
-from src.images.request import DRAW_SECONDS, DrawingError, ImageRequest, Reference, Shape
+from src.images.request import DrawingError, ImageRequest, Reference, Shape
+from src.runtime.timings import Timings
 from src.store.preferences import ReferenceType, SavedReference
 from src.store.spending import OverBudget
 from src.tools.attachments import pick
@@ -42,7 +43,7 @@ def _hint(context: ToolContext) -> str:
 
 
 @tool(
-    timeout=DRAW_SECONDS + 50,  # with the references' download and the upload
+    timeout=Timings().drawing + 50,  # with the references' download and the upload
     offered=lambda context: context.settings.can_call(context.settings.image_provider),
     hint=_hint,
 )
@@ -70,7 +71,7 @@ def generate_image(
 
     def make() -> Upload:
         nonlocal drawn
-        order = ImageRequest(
+        request = ImageRequest(
             model=images.model(context.settings),
             prompt=_join(preferences.image_prefix, prompt),
             negative=_join(preferences.image_negative, negative_prompt),
@@ -78,7 +79,7 @@ def generate_image(
             steps=preferences.image_steps,
             references=tuple(_load(context, each) for each in used),
         )
-        data = _draw(context, order)
+        data = _draw(context, request)
         drawn = True
         name = f"image-{zlib.crc32(data):08x}.{extension(data)}"  # its own, to be edited by
         return Upload(name, data, (alt_text or prompt)[:MAX_ALT_CHARS])
@@ -131,7 +132,7 @@ def _load(context: ToolContext, source: SavedReference) -> Reference:
     return Reference(image, source.type, source.fidelity, source.strength)
 
 
-def _draw(context: ToolContext, order: ImageRequest) -> bytes:
+def _draw(context: ToolContext, request: ImageRequest) -> bytes:
     if context.counts[_PAID_IN_VAIN]:
         raise ToolError(f"Not drawn: an earlier picture did not arrive. {_DO_NOT_RETRY}")
     context.deadline.check()
@@ -140,7 +141,7 @@ def _draw(context: ToolContext, order: ImageRequest) -> bytes:
     except OverBudget as error:
         raise ToolError(f"Not drawn: for this person's pictures, {error}.") from None
     try:
-        return images.draw(context.settings, order, context.deadline)
+        return images.draw(context.settings, request, context.deadline)
     except DrawingError as error:
         if error.maybe_charged:
             context.counts.add(_PAID_IN_VAIN)

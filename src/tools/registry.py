@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from src.core.messages import Image, ToolSpec
+from src.core.schemas import portable
 from src.tools.context import ToolContext
 
 
@@ -88,24 +89,4 @@ def _arguments(function: Callable[..., object]) -> type[Struct]:
 
 
 def _schema(shape: type[Struct]) -> dict[str, Any]:
-    """Plain JSON Schema: `$ref` and nullable unions trip small models and some servers."""
-    (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")
-
-    def plain(node: dict[str, Any]) -> dict[str, Any]:
-        node = dict(node)
-        choices = [choice for choice in node.get("anyOf", ()) if choice != {"type": "null"}]
-        if len(choices) == 1:
-            del node["anyOf"]
-            node = choices[0] | node
-        if "$ref" in node:
-            node = definitions[node.pop("$ref")] | node
-        if "enum" in node and all(isinstance(value, str) for value in node["enum"]):
-            node["type"] = "string"
-        if isinstance(node.get("items"), dict):
-            node["items"] = plain(node["items"])
-        if "properties" in node:
-            node["properties"] = {name: plain(each) for name, each in node["properties"].items()}
-        empty = {"default"} if node.get("default") in (None, "", (), []) else set()
-        return {key: value for key, value in node.items() if key not in {"title", *empty}}
-
-    return plain(root)
+    return portable(msgspec.json.schema(shape))

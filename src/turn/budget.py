@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 from src.core import history
 from src.core.messages import HopEnded, ModelEvent, ReasoningDelta, TextDelta
-from src.core.model import Model, ModelError, Request
+from src.core.model import Model, ModelError, Request, estimate_tokens
 from src.runtime.deadline import Deadline
 from src.store.spending import Spending
-
-# Between English (about four) and Korean (under two). Only for hops that report no usage.
-_CHARS_PER_TOKEN = 3
 
 
 class Metered:
@@ -32,6 +29,6 @@ class Metered:
                 read = 0  # turned away at the door, which costs nothing
             raise
         finally:
-            if spent := reported or (read + written) // _CHARS_PER_TOKEN:
+            if spent := reported or estimate_tokens(read + written):
                 self.tokens += spent
                 self._spending.add_tokens(spent)

@@ -7,16 +7,16 @@ import contextlib
 import re
 import socket
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import unquote
 
 import httpx2
 from msgspec import Struct
 
 from src.runtime import net
+from src.runtime.abort import abortable, trace
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.tasks import spawn
-from src.web.addresses import NotPublic, public_addresses
+from src.web.hosts import NotPublic, public_addresses
 
 SECONDS = 20
 MAX_REDIRECTS = 5
@@ -83,15 +83,8 @@ def _get(url: httpx2.URL, deadline: Deadline) -> Iterator[httpx2.Response]:
         raise FetchError("An address with a user name or password is not opened.")
     host = url.raw_host.decode()
     addresses = public_addresses(host, url.port or (443 if url.scheme == "https" else 80))[:3]
-    with contextlib.ExitStack() as stack:
-
-        def hang_up_on_stop(event: str, details: dict[str, Any]) -> None:
-            # A timeout bounds each read, and a server that drips never reaches it.
-            if event == "connection.connect_tcp.complete":
-                line = stack.enter_context(details["return_value"].get_extra_info("socket").dup())
-                stack.enter_context(deadline.on_stop(lambda: line.shutdown(socket.SHUT_RDWR)))
-
-        transport = stack.enter_context(httpx2.HTTPTransport(verify=net.tls()))
+    # A timeout bounds each read, and a server that drips never reaches it.
+    with httpx2.HTTPTransport(verify=net.tls()) as transport, abortable(deadline):
         timeout = httpx2.Timeout(deadline.remaining(), connect=_CONNECT_SECONDS).as_dict()
         for address in addresses:
             deadline.check()
@@ -99,7 +92,7 @@ def _get(url: httpx2.URL, deadline: Deadline) -> Iterator[httpx2.Response]:
                 "GET",
                 url.copy_with(host=address),
                 headers={"Host": url.netloc.decode(), **_HEADERS},
-                extensions={"sni_hostname": host, "timeout": timeout, "trace": hang_up_on_stop},
+                extensions={"sni_hostname": host, "timeout": timeout, "trace": trace},
             )
             try:
                 response = transport.handle_request(request)

@@ -4,9 +4,12 @@ import re
 import threading
 
 import pytest
+from msgspec.structs import replace
 
 from src import cli
 from src.cli import doctor as command
+from src.runtime.environment import load_settings
+from src.runtime.timings import Timings
 from tests.stack import aws
 from tests.stack.mcp_server import Wiki
 from tests.stack.models import Say
@@ -102,10 +105,10 @@ def test_a_missing_index_is_found(world, doctor):
     assert with_verdict("FAIL", doctor()[1]) == {"table"}
 
 
-def test_a_service_that_hangs_is_a_fault(world, doctor, monkeypatch):
-    monkeypatch.setattr(command, "CHECK_SECONDS", 0.5)
+def test_a_service_that_hangs_is_a_fault(world, capsys):
     world.models.script = lambda prompt: Say("Never.", hang_after=0)
-    assert doctor()[1]["model"].startswith("FAIL")
+    assert command.report(replace(load_settings(), timings=Timings(doctor_check=0.5))) == 1
+    assert re.search(r"FAIL +model", capsys.readouterr().out)
 
 
 def test_each_mcp_server_is_checked(doctor):

@@ -10,6 +10,7 @@ from src.images import novelai, openai
 from src.images.request import DrawingError, ImageRequest, Shape
 from src.runtime.deadline import Deadline
 from src.runtime.environment import parse_settings
+from src.runtime.tasks import spawn
 from tests.stack.drawing import Drawing, openai_takes
 
 
@@ -82,6 +83,17 @@ def test_a_request_that_never_left_was_not_charged(service):
                 settings_for(service, **gateway), ImageRequest(model="m", prompt="p"), Deadline(9)
             )
     assert not raised.value.maybe_charged
+
+
+@pytest.mark.parametrize("service", ["openai", "xai", "gemini", "novelai"])
+def test_a_stop_closes_the_connection(internet, service):
+    drawing, settings, deadline = Drawing(internet), settings_for(service), Deadline(60)
+    drawing.error = "hang"
+    request = ImageRequest(model=images.model(settings), prompt="cat")
+    running = spawn(images.draw, settings, request, deadline)
+    assert drawing.hanging.wait(30)
+    deadline.stop("stopped")
+    assert running.exception(30).maybe_charged and drawing.hung_up.wait(30)
 
 
 def test_describe():

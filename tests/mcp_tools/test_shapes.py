@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from src.core.schemas import portable
 from src.mcp.names import SEPARATOR, model_name
-from src.mcp.schemas import portable
 from src.tools import built_in
 
 names = st.text("ab_-.1한 ", max_size=4) | st.text(max_size=90)

@@ -6,13 +6,15 @@ import time
 import mcp_types as types
 import pytest
 from mcp.shared.exceptions import MCPError
+from msgspec.structs import replace
 
 from src import mcp
 from src.core.messages import ToolCall
 from src.core.people import Place
-from src.mcp import catalogue, client
+from src.mcp import client
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
+from src.runtime.timings import Timings
 from src.store.sqlite import SqliteTable
 from src.tools.toolbox import Toolbox
 from tests.stack.fleet import ROOT
@@ -25,7 +27,8 @@ BOTH = ["wiki__create_page", "wiki__search"]
 def using(tool_context):
     def make(wiki, others={}, fields={}, **config):
         servers = {"wiki": wiki.config(**config), **others}
-        return tool_context(MCP_SERVERS=json.dumps(servers), **fields)
+        context = tool_context(MCP_SERVERS=json.dumps(servers), **fields)
+        return with_timings(context, mcp_list_in_turn=50, mcp_connect=50)
 
     return make
 
@@ -46,6 +49,10 @@ def run(context, arguments, approved=True, tool="wiki__search"):
     call = ToolCall("c1", tool, json.dumps(arguments))
     message, proposals = Toolbox(mcp.tools(context), context).run([call], approved=approved)
     return proposals[0].preview if proposals else message.results[0]
+
+
+def with_timings(context, **timings):
+    return replace(context, settings=replace(context.settings, timings=Timings(**timings)))
 
 
 def refresh(context):
@@ -101,13 +108,12 @@ def test_the_tick_renews_old_lists_and_keeps_them_through_an_outage(wiki, using,
 
 
 @pytest.mark.parametrize("how", [503, "hang"])
-def test_a_sick_server_costs_its_own_tools_and_one_wait(wiki, using, later, monkeypatch, how):
+def test_a_sick_server_costs_its_own_tools_and_one_wait(wiki, using, later, how):
     names(using(wiki))
-    monkeypatch.setattr(catalogue, "TURN_SECONDS", 0.3)
     with Wiki() as sick:
         sick.trouble = {"*": how}
         context = using(wiki, {"sick": sick.config()})
-        assert names(context) == BOTH
+        assert names(with_timings(context, mcp_list_in_turn=0.3)) == BOTH
         sick.trouble = {}
         assert names(context) == BOTH
         later(60)
@@ -179,19 +185,17 @@ def test_a_call_is_sent_once_and_doubt_is_told_from_failure(using, legacy):
     assert "127.0.0.1" not in result.text
 
 
-def test_a_server_that_never_greets_was_sent_nothing(wiki, using, monkeypatch):
+def test_a_server_that_never_greets_was_sent_nothing(wiki, using):
     names(context := using(wiki))
-    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.2)
     wiki.trouble = {"*": "hang"}
-    result = run(context, {"query": "a"})
+    result = run(with_timings(context, mcp_connect=0.2), {"query": "a"})
     assert result.text.startswith("Not run") and not result.in_doubt
 
 
 def test_a_stop_during_a_call_leaves_it_in_doubt(wiki, using):
     context, wiki.hold = using(wiki), True
     running = spawn(run, context, {"query": "a"})
-    while not (wiki.calls or running.done()):
-        time.sleep(0.005)
+    assert wiki.called.wait(30)
     context.deadline.stop("stopped")
     assert running.result(10).in_doubt and len(wiki.calls) == 1
 
@@ -215,11 +219,10 @@ def test_every_kind_of_answer_reaches_the_model(wiki, using, answer, words, is_e
     assert words in result.text and (result.is_error, result.in_doubt) == (is_error, False)
 
 
-def test_an_endless_answer_is_cut_off(wiki, using, monkeypatch):
-    monkeypatch.setattr(client, "MAX_BYTES", 1 << 20)
-    wiki.answer = lambda *_: "x" * (2 << 20)
+def test_an_endless_answer_is_cut_off(wiki, using):
+    wiki.answer = lambda *_: "x" * (client.MAX_BYTES + 1)
     result = run(using(wiki), {"query": "a"})
-    assert "over 1 MB" in result.text and result.in_doubt
+    assert "over 16 MB" in result.text and result.in_doubt
 
 
 def test_an_argument_that_goes_in_a_header_needs_no_second_send(wiki, using):

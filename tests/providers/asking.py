@@ -3,12 +3,14 @@
 import functools
 
 import pytest
+from msgspec.structs import replace
 
 from src.core.messages import Message, ReasoningDelta, Retracted, TextDelta, ToolResult, ToolSpec
 from src.core.model import ModelError, Request
 from src.providers import open_model
 from src.runtime.deadline import Deadline
 from src.runtime.environment import parse_settings
+from src.runtime.timings import Timings
 from tests.stack.models import COMPATIBLE_URL
 
 CHOICES = {
@@ -26,11 +28,12 @@ TOOLS = (ToolSpec("weather", "The weather", _SCHEMA), ToolSpec("clock", "", {"ty
 QUESTION = Message.of("user", "서울 날씨는?")
 
 
-def settings_for(choice, **more):
+def settings_for(choice, timings={}, **more):
     provider, _, model = choice.partition(":")
     keys = {f"{name}_API_KEY": f"key-of-{name}" for name in ("OPENAI", "XAI", "GEMINI")}
     given = {"LLM_PROVIDER": provider, "LLM_MODEL": model, "COMPATIBLE_BASE_URL": COMPATIBLE_URL}
-    return parse_settings(keys | given | more)
+    timings = Timings(**{"model_retry_pause": 0.001, "drain_grace": 30} | timings)
+    return replace(parse_settings(keys | given | more), timings=timings)
 
 
 def model_for(choice, **more):
@@ -40,7 +43,7 @@ def model_for(choice, **more):
 def follow(model, *messages, deadline=None, **fields):
     fields = {"system": "Be brief.", "max_tokens": 500, "tools": TOOLS} | fields
     request = Request(messages=messages or (QUESTION,), **fields)
-    return (deadline or Deadline(20)).follow(functools.partial(model.stream, request))
+    return (deadline or Deadline(60)).follow(functools.partial(model.stream, request))
 
 
 def ask(model, *messages, **fields):

@@ -1,13 +1,11 @@
 import pytest
 
-from src.providers import session
 from tests.providers.asking import CHOICES
 from tests.stack.models import Models
 
 
 @pytest.fixture
-def models(internet, monkeypatch):
-    monkeypatch.setattr(session, "RETRY_PAUSE_SECONDS", 0.001)
+def models(internet):
     models = Models(internet)
     yield models
     models.close()

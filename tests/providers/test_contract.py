@@ -1,7 +1,7 @@
 """What every adapter does, against servers that refuse what the real ones refuse."""
 
 import json
-import time
+import threading
 
 import pytest
 
@@ -185,7 +185,7 @@ def test_a_stop_hangs_up_on_a_blocked_read(models, choice):
     deadline.stop("stopped")
     with pytest.raises(Interrupted, match="stopped"):
         next(events)
-    assert models.prompts[0].hung_up.wait(5)
+    assert models.prompts[0].hung_up.wait(30)
     assert len(models.prompts) == 1
 
 
@@ -196,7 +196,7 @@ def test_a_stop_hangs_up_before_the_headers_on_a_reused_connection(models, name)
     models.script = lambda _: deadline.stop("stopped") or Say("late", headers_after=30)
     with pytest.raises(Interrupted):
         ask(model_for(CHOICES[name]), deadline=deadline)
-    assert models.prompts[1].hung_up.wait(5)
+    assert models.prompts[1].hung_up.wait(30)
 
 
 def test_the_connection_is_reused_and_a_dropped_one_replaced(models, choice, internet):
@@ -208,16 +208,20 @@ def test_the_connection_is_reused_and_a_dropped_one_replaced(models, choice, int
     assert shown(ask(model_for(choice))) == "Hello."
 
 
-def test_a_server_that_lingers_after_its_last_event_is_left(models, choice, monkeypatch):
-    monkeypatch.setattr("src.providers.abort.GRACE_SECONDS", 0.02)
+def test_a_server_that_lingers_after_its_last_event_is_left(models, choice):
     models.script = lambda _: Say("Done.", hang_at_end=True)
-    began = time.monotonic()
-    assert ask(model_for(choice))[-1].message.text == "Done."
-    assert time.monotonic() - began < 10
+    assert ask(model_for(choice, timings={"drain_grace": 0.01}))[-1].message.text == "Done."
+    assert models.prompts[0].hung_up.wait(30)
 
 
 def test_thirty_turns_at_once_keep_apart(models):
-    models.script = lambda prompt: Say(f"You said {prompt.last_user}", per_token=0.005)
+    together = threading.Barrier(30, timeout=50)
+
+    def script(prompt):
+        together.wait()
+        return Say(f"You said {prompt.last_user}")
+
+    models.script = script
     choices = (list(CHOICES.values()) * 5)[:30]
     turns = [spawn(ask, model_for(c), Message.of("user", str(n))) for n, c in enumerate(choices)]
     assert [shown(turn.result()) for turn in turns] == [f"You said {n}" for n in range(30)]

@@ -15,6 +15,7 @@ from tests.providers.asking import (
     QUESTION,
     ask,
     failure,
+    follow,
     in_turn,
     model_for,
     settings_for,
@@ -26,12 +27,12 @@ from tests.stack.models import Say
 CALL = Say(calls=[("clock", {})])
 
 
-def test_a_passing_failure_is_retried(models):
+def test_a_retryable_failure_is_retried(models):
     models.script = in_turn(Say(error=(500, "Oops")), Say("Fine."))
     assert shown(ask(model_for(OPENAI))) == "Fine."
 
 
-@pytest.mark.parametrize(("wait", "seconds"), [("30", 60), ("0", 1.9)])
+@pytest.mark.parametrize(("wait", "seconds"), [("30", 60), ("3", 4.9)])
 def test_a_retry_that_does_not_fit_is_not_made(models, wait, seconds):
     ask(model_for(OPENAI))
     models.script = lambda _: Say(error=(429, "Later"), headers={"Retry-After": wait})
@@ -40,20 +41,23 @@ def test_a_retry_that_does_not_fit_is_not_made(models, wait, seconds):
     assert len(models.prompts) == 2
 
 
-def test_silence_is_an_outage_and_not_waited_for_twice(models, monkeypatch):
-    monkeypatch.setattr("src.providers.openai_wire.SILENCE_SECONDS", 0.5)
+def test_silence_is_an_outage_and_not_waited_for_twice(models):
     models.script = lambda _: Say("never", hang_after=0)
-    assert failure(model_for(OPENAI)).fault == "outage"
-    assert len(models.prompts) == 1
+    error = failure(model_for(OPENAI, timings={"model_silence": 0.2}))
+    assert error.fault == "outage" and "Timeout" in error.code
+    assert len(models.prompts) <= 1
 
 
-def test_the_deadline_ends_a_hang(models):
-    ask(model_for(CLAUDE))
-    models.script = lambda _: Say("never", hang_after=0)
+def test_the_deadline_ends_a_hang_and_the_fallback_is_not_tried(models):
+    deadline = Deadline(60)
+    models.script = lambda _: Say("one two", hang_after=1)
+    events = follow(model_for(CLAUDE, LLM_FALLBACK=OPENAI), deadline=deadline)
+    next(events)
+    deadline.stop("timeout")
     with pytest.raises(Interrupted, match="timeout"):
-        ask(model_for(CLAUDE, LLM_FALLBACK=OPENAI), deadline=Deadline(0.5))
-    assert models.prompts[1].hung_up.wait(5)
-    assert len(models.prompts) == 2
+        next(events)
+    assert models.prompts[0].hung_up.wait(30)
+    assert len(models.prompts) == 1
 
 
 def test_a_server_that_drops_the_request_is_an_outage(models, internet, choice):

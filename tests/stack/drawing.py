@@ -5,6 +5,8 @@ import email
 import fnmatch
 import io
 import re
+import select
+import threading
 import time
 import zipfile
 from dataclasses import dataclass, field
@@ -72,7 +74,8 @@ class Drawing:
     def __init__(self, internet):
         self.requests = []  # a `Drawn` for each well-formed request to draw
         self.delay = 0.0
-        self.error = None  # an HTTP status, "filtered" or "cut"
+        self.error = None  # an HTTP status, "filtered", "cut" or "hang"
+        self.hanging, self.hung_up = threading.Event(), threading.Event()
         self.keys = {}  # by service; any key will do for one that is not here
         ours = {host: self._wrap(host, internet.hosts) for host in HOSTS}
         # First, since the first pattern that matches serves a request.
@@ -107,7 +110,11 @@ class Drawing:
         self.requests.append(drawn)
         color = (len(self.requests), 120, 200)
         time.sleep(self.delay)
-        if self.error == "cut":
+        if self.error == "hang":
+            self.hanging.set()
+            if select.select([exchange.connection], [], [], 60)[0]:
+                self.hung_up.set()
+        if self.error in ("cut", "hang"):
             return exchange.cut()
         _require(self.error in (None, "filtered"), "refused", self.error)
         data = picture(color=color, format="JPEG" if service == "xai" else "PNG")

@@ -60,7 +60,7 @@ class Wiki:
             f"{name} done: {' '.join(map(str, arguments.values()))}"
         )
         self.page_size, self.hold, self.trouble = 50, False, {}
-        self.calls, self.methods = [], []
+        self.calls, self.methods, self.called = [], [], threading.Event()
         self._tenant = uuid.uuid4().hex
 
     def config(self, **more):
@@ -91,6 +91,7 @@ class Wiki:
 
     async def _call(self, context, params):
         self.calls.append((params.name, params.arguments))
+        self.called.set()
         while self.hold:
             await anyio.sleep(0.01)
         answer = self.answer(params.name, params.arguments)

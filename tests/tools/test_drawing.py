@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from src import images
 from src.cli.files import LocalFiles
 from src.core.files import Attachment, FileError
+from src.runtime.timings import Timings
 from src.store.preferences import Preferences, SavedReference
 from src.store.spending import today
 from src.tools import built_in
@@ -162,9 +162,9 @@ def test_what_may_have_been_charged_ends_drawing_for_the_turn(drawing, on, servi
     assert (len(drawing.requests), spent(context)) == (1, 1)
 
 
-def test_a_timeout_is_not_paid_for_twice(drawing, on, monkeypatch):
-    monkeypatch.setattr(images, "DRAW_SECONDS", 0.3)
-    context, drawing.delay = on("novelai"), 1
+def test_a_timeout_is_not_paid_for_twice(drawing, on):
+    context, drawing.error = on("novelai"), "hang"
+    context = replace(context, settings=replace(context.settings, timings=Timings(drawing=0.3)))
     assert "in time" in draw(context).text
     assert "Not drawn" in draw(context).text
     assert spent(context) == 1

@@ -1,14 +1,14 @@
 import gzip
+import select
 import threading
-import time
 from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
 
 from src.runtime.deadline import Deadline
-from src.web.addresses import is_public
 from src.web.fetch import FetchError, fetch
+from src.web.hosts import is_public
 from tests.web.sites import PUBLIC, Sites
 
 NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.0.1 100.64.0.1 169.254.1.1 224.0.0.1
@@ -99,19 +99,16 @@ def test_size_counts_after_decompression(sites):
 
 
 @pytest.mark.parametrize("opening", [b"X-Slow: ", b"Content-Length: 9999\r\n\r\n"])
-def test_a_dripping_server_is_hung_up_on(sites, opening):
-    hung_up = threading.Event()
+def test_a_server_that_never_finishes_is_hung_up_on(sites, opening):
+    hung_up, deadline = threading.Event(), Deadline(60)
 
-    def drip(exchange):
-        try:
-            exchange.wfile.write(b"HTTP/1.1 200 OK\r\n" + opening)
-            for _ in range(500):
-                exchange.wfile.write(b"x")
-                time.sleep(0.02)
-        except OSError:
+    def stall(exchange):
+        exchange.wfile.write(b"HTTP/1.1 200 OK\r\n" + opening + b"x")
+        deadline.stop("timeout")
+        if select.select([exchange.connection], [], [], 10)[0]:  # before any read has timed out
             hung_up.set()
 
-    sites.pages["/"] = drip
+    sites.pages["/"] = stall
     with pytest.raises(FetchError, match="in time"):
-        get("https://a.example/", seconds=0.6)
-    assert hung_up.wait(5)
+        fetch("https://a.example/", 100_000, deadline)
+    assert hung_up.wait(30)

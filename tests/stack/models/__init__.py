@@ -10,7 +10,7 @@ import select
 import threading
 import time
 
-from tests.stack.models.chat import Chat
+from tests.stack.models.chat_completions import ChatCompletions
 from tests.stack.models.converse import Converse
 from tests.stack.models.gemini import Gemini
 from tests.stack.models.responses import Responses
@@ -31,7 +31,7 @@ class Models:
         for host, wire in {
             "api.openai.com": Responses,
             "api.x.ai": Responses,
-            "llm.example.com": Chat,
+            "llm.example.com": ChatCompletions,
             "bedrock-runtime.*.amazonaws.com": Converse,
             "bedrock.*.amazonaws.com": Converse,
             "generativelanguage.googleapis.com": Gemini,

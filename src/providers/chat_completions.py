@@ -22,24 +22,24 @@ from src.providers.prompt import (
 from src.runtime.deadline import Deadline
 
 
-class Chat(OpenAIWire):
+class ChatCompletions(OpenAIWire):
     def stream(self, hop: Hop, deadline: Deadline) -> Deltas:
-        reply = _Reply()
+        received = _Received()
         chunks = self._events("/chat/completions", self._body(hop), deadline, lambda c: c is DONE)
         try:
             for chunk in chunks:
-                yield from reply.take(chunk)
+                yield from received.take(chunk)
         except ModelError as error:
-            if error.fault != "cut" or not reply.finish:  # else only the usage is missing
+            if error.fault != "cut" or not received.finish:  # else only the usage is missing
                 raise
-        return reply.ending(hop)
+        return received.ending(hop)
 
     def _body(self, hop: Hop) -> Json:
         # Not `tool_choice: none`: Ollama ignores it, and llama.cpp then shows calls as text.
         request = hop.request if hop.request.may_call_tools else without_tools(hop.request)
         messages = [{"role": "system", "content": request.system}] if request.system else []
         for message in merged(pictures_after_results(request.messages)):
-            messages += self._messages(message, hop.model)
+            messages += self._messages(message, hop)
         body: Json = {"model": hop.model, "messages": messages, "stream": True, **sampling(hop)}
         # OpenAI's reasoning models refuse the old name; DeepSeek and Ollama ignore the new one.
         openai = is_openai(self._base_url)
@@ -69,7 +69,7 @@ class Chat(OpenAIWire):
     def _host(self) -> str:
         return urlsplit(self._base_url).hostname or ""
 
-    def _messages(self, message: Message, model: str) -> Iterator[Json]:
+    def _messages(self, message: Message, hop: Hop) -> Iterator[Json]:
         if message.role == "tool":
             for result in message.results:
                 yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
@@ -79,7 +79,7 @@ class Chat(OpenAIWire):
             said: Json = {"role": "assistant", "content": _content(message)}
             if calls := [_call(call) for call in message.calls]:
                 said["tool_calls"] = calls
-                if "deepseek" in model.lower():
+                if hop.quirks.needs_reasoning_field:
                     said["reasoning_content"] = ""  # 400 without the field
                 if not message.replay and self._host.endswith(".googleapis.com"):
                     calls[0]["extra_content"] = {"google": {"thought_signature": UNSIGNED}}
@@ -112,7 +112,7 @@ def _call(call: ToolCall) -> Json:
     return {"id": call.id, "type": "function", "function": function}
 
 
-class _Draft:
+class _PartialCall:
     """A call whose fragments are still arriving."""
 
     def __init__(self, call_id: str | None) -> None:
@@ -137,15 +137,15 @@ class _Draft:
         return True
 
 
-class _Reply:
+class _Received:
     def __init__(self) -> None:
         self.finish = ""
         self._usage: Json = {}
         self._refusal: list[str] = []
         self._reasoning: dict[str, list[str]] = {}  # by field, to go back under the same name
         self._details: list[Json] = []
-        self._drafts: list[_Draft] = []
-        self._open: dict[int | None, _Draft] = {}
+        self._calls: list[_PartialCall] = []
+        self._open: dict[int | None, _PartialCall] = {}
 
     def take(self, chunk: Json) -> Iterator[TextDelta | ReasoningDelta]:
         if chunk is DONE:
@@ -179,8 +179,8 @@ class _Reply:
             raise ModelError("refusal", "".join(self._refusal))
         ids = CallIds(hop.request.messages)
         calls = [
-            ToolCall(ids.claim(draft.id), draft.name, "".join(draft.arguments) or "{}")
-            for draft in self._drafts
+            ToolCall(ids.claim(call.id), call.name, "".join(call.arguments) or "{}")
+            for call in self._calls
         ]
         read = self._usage.get("prompt_tokens") or 0
         # xAI and Gemini count reasoning only in the total.
@@ -190,7 +190,7 @@ class _Reply:
         reasoning: Json = {field: "".join(parts) for field, parts in self._reasoning.items()}
         if self._details:
             reasoning["reasoning_details"] = self._details
-        native = reasoning, [draft.extra for draft in self._drafts]
+        native = reasoning, [call.extra for call in self._calls]
         return Ending(calls, Usage(read, written, cached), native, self.finish == "length")
 
     def _take_fragment(self, fragment: Json) -> None:
@@ -200,14 +200,14 @@ class _Reply:
         arguments = function.get("arguments") or ""
         if not isinstance(arguments, str):
             arguments = json.dumps(arguments, ensure_ascii=False)
-        draft = self._open.get(fragment.get("index"))
-        if draft is None or not draft.is_continued_by(call_id, name, arguments):
-            draft = self._open[fragment.get("index")] = _Draft(call_id)
-            self._drafts.append(draft)
-        draft.name = name or draft.name
-        draft.arguments.append(arguments)
+        call = self._open.get(fragment.get("index"))
+        if call is None or not call.is_continued_by(call_id, name, arguments):
+            call = self._open[fragment.get("index")] = _PartialCall(call_id)
+            self._calls.append(call)
+        call.name = name or call.name
+        call.arguments.append(arguments)
         if extra := fragment.get("extra_content"):
-            draft.extra = {"extra_content": extra}
+            call.extra = {"extra_content": extra}
 
     def _take_detail(self, detail: Json) -> None:
         """OpenRouter streams a signed block in pieces and wants it back whole."""

@@ -15,7 +15,7 @@ from tests.stack.models.script import (
 )
 
 
-class Chat(OpenAIStyle):
+class ChatCompletions(OpenAIStyle):
     def read(self):
         require(self.exchange.route == "/v1/chat/completions", "no such route", 404)
         body = self.exchange.json()

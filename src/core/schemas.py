@@ -1,6 +1,7 @@
-"""A server's JSON Schema, cut down to what every provider takes. The server still checks calls.
+"""A tool's JSON Schema, cut down to what every provider takes. The tool still checks its calls.
 
 One schema that a provider refuses would fail every request, so only known keywords pass.
+`$ref` and nullable unions also trip small models.
 """
 
 import itertools
@@ -16,6 +17,8 @@ _DESCRIPTION_CHARS = 1000
 _TYPES = ("object", "array", "string", "integer", "number", "boolean")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 _IN_WORDS = ("format", "pattern", "default", "exclusiveMinimum", "exclusiveMaximum")
+_MAX_COUNT = 1000  # llama.cpp makes a grammar of the tools, and fails it from 2,000 on
+_EMPTY: tuple[object, ...] = (None, "", [], ())
 _PROPERTY = re.compile(r"[A-Za-z0-9_.-]{1,64}")  # Claude refuses other names
 
 
@@ -49,7 +52,7 @@ class _Walk:
             return self.node({"allOf": [choices[0], rest]}, (*path, ""))
 
         notes = [_of(str, source.get("description"))[:_DESCRIPTION_CHARS]]
-        notes += [_note(key, source[key]) for key in _IN_WORDS if source.get(key) is not None]
+        notes += [_note(key, source[key]) for key in _IN_WORDS if source.get(key) not in _EMPTY]
         declared = _of(list, source.get("type")) or [source.get("type")]
         types = [name for name in _TYPES if name in declared]
         types = types or (["object"] if "properties" in source else [])
@@ -65,7 +68,9 @@ class _Walk:
             else:
                 notes.append(_note("one of", values))
         made |= {k: v for k in ("minimum", "maximum") if type(v := source.get(k)) in (int, float)}
-        made |= {k: v for k in _COUNTS if type(v := source.get(k)) is int and v >= 0}
+        counts = {k: v for k in _COUNTS if type(v := source.get(k)) is int and v >= 0}
+        made |= {key: count for key, count in counts.items() if count <= _MAX_COUNT}
+        notes += [_note(key, count) for key, count in counts.items() if count > _MAX_COUNT]
         if made.get("type") == "array":  # OpenAI refuses one without `items`
             made["items"] = self.node(source.get("items"), (*path, ""))
         if made.get("type") == "object":
@@ -78,7 +83,10 @@ class _Walk:
         if others := {name: each for name, each in listed.items() if name not in properties}:
             notes.append(_note("further properties", others))
         required = [name for name in properties if name in _of(list, source.get("required"))]
-        return {"properties": properties} | ({"required": required} if required else {})
+        members: Schema = {"properties": properties} | ({"required": required} if required else {})
+        if values := _of(dict, source.get("additionalProperties")):
+            members["additionalProperties"] = self.node(values, path)
+        return members
 
     def _flat(self, given: object, path: tuple[str, ...]) -> tuple[Schema, tuple[str, ...]]:
         """With `$ref` and `allOf` merged in. A reference to itself becomes any object."""
