@@ -9,9 +9,9 @@ import contextlib
 import faulthandler
 import os
 import pickle
+import queue
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,66 +23,106 @@ from src.runtime import log
 from src.runtime.deadline import Deadline
 
 T = TypeVar("T")
+MAX_READERS = 2
 MAX_SECONDS = 20.0
 MAX_MEMORY = 768 << 20
+_KEEP_SECONDS = 1.0  # a child that worked for longer is ended, which gives its memory back
 _TOO_HEAVY = "unpacks to more than can be held in memory. Ask for a smaller part of it."
 
-_slots = threading.BoundedSemaphore(2)
-_idle: "list[subprocess.Popen[bytes]]" = []
+
+class _Reader:
+    """The place of one child. Only the thread that has taken it starts, uses or ends that child."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        if self._child is None or self._child.poll() is not None:
+            self.end()
+            self._child = _start()
+        return self._child
+
+    def end(self) -> None:
+        if child := self._child:
+            self._child = None
+            child.kill()
+            with contextlib.suppress(OSError), child:  # closes its pipes and waits
+                pass
 
 
-def prepare() -> None:
-    """Let a child start up while the file is still being downloaded."""
-    if not _idle:
-        _idle.append(_start())
+class Readers:
+    """At most `MAX_READERS` children, however many files are read at once."""
 
+    def __init__(self, max_seconds: float = MAX_SECONDS, keep_seconds: float = _KEEP_SECONDS):
+        self._max_seconds = max_seconds
+        self._keep_seconds = keep_seconds
+        self._free: queue.LifoQueue[_Reader] = queue.LifoQueue()  # the warmest is on top
+        for _ in range(MAX_READERS):
+            self._free.put(_Reader())
 
-def run(deadline: Deadline | None, job: Callable[..., T], name: str, *arguments: object) -> T:
-    """`job(name, *arguments)`, in a child. Raises `FileError` and `Interrupted`."""
-    deadline = deadline or Deadline(3 * MAX_SECONDS)
-    with _slot(deadline):
-        child, began, seconds = _take(), time.monotonic(), deadline.remaining(MAX_SECONDS)
-        assert child.stdin and child.stdout
-        try:
-            with deadline.on_stop(child.kill):
-                pickle.dump((seconds, job, (name, *arguments)), child.stdin)
-                child.stdin.flush()
-                result, problem, cause = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            _end(child)
+    def prepare(self) -> None:
+        """Let a child start up while the file is still being downloaded."""
+        with contextlib.suppress(queue.Empty):
+            reader = self._free.get_nowait()
+            try:
+                reader.start()
+            finally:
+                self._free.put(reader)
+
+    def run(
+        self, deadline: Deadline | None, job: Callable[..., T], name: str, *arguments: object
+    ) -> T:
+        """`job(name, *arguments)`, in a child. Raises `FileError` and `Interrupted`."""
+        deadline = deadline or Deadline(3 * MAX_SECONDS)
+        with self._reader(deadline) as reader:
+            child, began = reader.start(), time.monotonic()
+            seconds = deadline.remaining(self._max_seconds)
+            assert child.stdin and child.stdout
+            try:
+                with deadline.on_stop(child.kill):
+                    pickle.dump((seconds, job, (name, *arguments)), child.stdin)
+                    child.stdin.flush()
+                    result, problem, cause = pickle.load(child.stdout)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                reader.end()
+                deadline.check()
+                log.warning("document.worker_ended", status=child.returncode)
+                if time.monotonic() - began >= seconds:
+                    raise FileError(f"{name} takes over {seconds:.0f} seconds to read.") from None
+                raise FileError(f"{name} {_TOO_HEAVY}") from None
+            if cause or deadline.reason or time.monotonic() - began > self._keep_seconds:
+                reader.end()
+        if cause:
+            log.info("document.unreadable", error=cause)
+        if problem:
+            raise FileError(f"{name} {problem}")
+        return cast(T, result)
+
+    def close(self) -> None:
+        """End the idle children."""
+        with contextlib.suppress(queue.Empty):
+            while True:
+                self._free.get_nowait().end()
+
+    @contextlib.contextmanager
+    def _reader(self, deadline: Deadline) -> Iterator[_Reader]:
+        reader = None
+        while reader is None:
             deadline.check()
-            log.warning("document.worker_ended", status=child.returncode)
-            if time.monotonic() - began >= seconds:
-                raise FileError(f"{name} takes over {seconds:.0f} seconds to read.") from None
-            raise FileError(f"{name} {_TOO_HEAVY}") from None
-        if cause or deadline.reason or time.monotonic() - began > 1 or len(_idle) >= 2:
-            _end(child)  # which gives its memory back
-        else:
-            _idle.append(child)
-    if cause:
-        log.info("document.unreadable", error=cause)
-    if problem:
-        raise FileError(f"{name} {problem}")
-    return cast(T, result)
+            with contextlib.suppress(queue.Empty):
+                reader = self._free.get(timeout=0.1)
+        try:
+            yield reader
+        except BaseException:
+            reader.end()  # or the next file could get this one's reply
+            raise
+        finally:
+            self._free.put(reader)
 
 
-@contextlib.contextmanager
-def _slot(deadline: Deadline) -> Iterator[None]:
-    while not _slots.acquire(timeout=0.1):
-        deadline.check()
-    try:
-        deadline.check()
-        yield
-    finally:
-        _slots.release()
-
-
-def _take() -> "subprocess.Popen[bytes]":
-    with contextlib.suppress(IndexError):
-        while (child := _idle.pop()).poll() is not None:
-            _end(child)
-        return child
-    return _start()
+_readers = Readers()
+atexit.register(_readers.close)
+prepare, run = _readers.prepare, _readers.run
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -94,18 +134,6 @@ def _start() -> "subprocess.Popen[bytes]":
         stderr=subprocess.DEVNULL,  # parsers quote the file in their warnings
         env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
     )
-
-
-def _end(child: "subprocess.Popen[bytes]") -> None:
-    child.kill()
-    with contextlib.suppress(OSError), child:  # closes its pipes and waits
-        pass
-
-
-@atexit.register
-def _end_idle() -> None:
-    while _idle:
-        _end(_idle.pop())
 
 
 def serve() -> None:
