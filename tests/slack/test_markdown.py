@@ -1,10 +1,13 @@
 import html
+import re
 
 import pytest
 from markdown_it import MarkdownIt
 
 from src.core.links import KnownLinks
 from src.slack.markdown import Pages, escape, notification, plain, steady, with_cursor
+from src.slack.reading.text import read_message
+from tests.stack.slack.rich_text import read_back
 
 SLACK = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 LINKS = KnownLinks(["https://ok.com/a", "https://ko.wikipedia.org/wiki/서울", "ok.com/@channel"])
@@ -151,8 +154,21 @@ def test_korean_emphasis_renders(text, shown):
     assert shown in html.unescape(SLACK.render(one(text))).replace(UNSEEN, "")
 
 
-def test_ranges_cannot_pair_up_as_strikethrough():
-    assert one("1~2시, 3~4시, 5~6시") == r"1~2시, 3\~4시, 5\~6시"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1~2시, 3~4시, 5~6시",
+        r"1\~2시, 3\~4시",
+        "1~2시, **~5분**, 약**~5분**, **10%**~**20%**, 좋아요~ 네~",
+        "| 1~2, 3~4 |\n| --- |",
+    ],
+)
+def test_a_tilde_neither_strikes_out_nor_shows_a_backslash(text):
+    page = one(text)
+    assert read_message({"blocks": read_back([{"type": "markdown", "text": page}])}, {}) == (
+        text.replace("\\", "")
+    )
+    assert not re.search(r"\s~", notification(page).replace(", ~", "") + plain(page)[0])
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ SPAN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+HAIR_SPACE = "\u200a"
 _MARKER = re.compile(r"\*++|~~++")
 _HANGUL = re.compile("[가-힣]")
 
@@ -70,12 +71,15 @@ def extents(text: str) -> list[tuple[int, int]]:
 def mend_emphasis(text: str) -> str:
     if "*" not in text and "~" not in text:
         return text
+    text = SPAN.sub(_unescaped_tilde, text) if "\\~" in text else text
     mask = masked(text)
     additions: dict[int, str] = {}
+    after_openers = set()
     # CommonMark ignores a marker with punctuation on its inside and a letter on its outside.
     for opener, closer in emphases(mask):
         if not closer:
             continue
+        after_openers.add(opener.end())
         (before, first), (last, after) = _around(opener), _around(closer)
         korean = _HANGUL.search(before + text[opener.end() : closer.start()] + after)
         if before.isascii() and (before.isalnum() or before == ")") and not korean:
@@ -85,14 +89,23 @@ def mend_emphasis(text: str) -> str:
         if _is_punctuation(last) and _is_letter(after):
             additions[closer.start()] = INVISIBLE
     # Two lone tildes may strike out what lies between them. Korean writes ranges with them.
+    # Slack may show the backslash of an escape, but no tilde closes after a space, however thin.
     for tilde in list(re.finditer("(?<!~)~(?!~)", mask))[1:]:
-        if not mask[tilde.start() - 1].isspace():
-            additions[tilde.start()] = additions.get(tilde.start(), "") + "\\"
+        (before, after), at = _around(tilde), tilde.start()
+        if at in additions or _is_letter(before) or not (before.isspace() or _is_letter(after)):
+            additions[at] = INVISIBLE + HAIR_SPACE if at in after_openers else HAIR_SPACE
     places = sorted(additions)
     pieces = (text[start:end] for start, end in zip([0, *places], [*places, None], strict=True))
     return "".join(
         additions.get(at, "") + each for at, each in zip([-1, *places], pieces, strict=True)
     )
+
+
+def _unescaped_tilde(span: re.Match[str]) -> str:
+    if span[0] != "\\~":
+        return span[0]
+    before, after = _around(span)  # it must not join its neighbours in a longer mark
+    return (INVISIBLE if before == "~" else "") + "~" + (INVISIBLE if after == "~" else "")
 
 
 def _around(marker: re.Match[str]) -> tuple[str, str]:

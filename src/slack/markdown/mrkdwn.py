@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from src.core import addresses
 from src.slack.markdown.guard import links_of
-from src.slack.markdown.inline import SPAN
+from src.slack.markdown.inline import HAIR_SPACE, SPAN
 from src.slack.markdown.layout import Layout, fitting, parser, size
 from src.slack.markdown.mentions import INVISIBLE, disarm
 from src.slack.markdown.page_breaks import cut_anywhere
@@ -22,7 +22,7 @@ def escape(text: str) -> str:
 
 def notification(page: str) -> str:
     """The first words of a page, without marks or addresses."""
-    words = " ".join(_words(page[:2_000]).replace(INVISIBLE, "").split())
+    words = " ".join(_words(page[:2_000]).replace(INVISIBLE, "").replace(HAIR_SPACE, "").split())
     for match in reversed(addresses.find(words)):
         if "/" in match[0]:
             address = addresses.readings(match[0])[-1]
@@ -76,13 +76,15 @@ def _spelt_out(page: str) -> str:
             return f"{match['label']} ( {match['target'].strip('<>')}{match['title'] or ''} )"
         if match.lastgroup == "angled" and "://" in match["inside"] and not match["alias"]:
             return match["inside"] + " "
-        return "~" if match[0] == "\\~" else match[0]
+        return match[0]
 
     layout = Layout(page)
     lines = list(layout.lines)
     for block in reversed(layout.blocks):
         if block.kind not in ("fence", "code_block"):
-            lines[block.first : block.end] = [SPAN.sub(span, layout.source(block))]
+            lines[block.first : block.end] = [
+                SPAN.sub(span, layout.source(block)).replace(HAIR_SPACE + "~", "~")
+            ]
     return "\n".join(lines)
 
 

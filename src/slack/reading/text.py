@@ -14,6 +14,7 @@ OWN_BLOCK_PREFIX = "bot:"
 _MAX_DEPTH = 12
 _MARKUP = re.compile(r"<([^<>\n|]++)(?:\|([^<>]*+))?>|&(amp|lt|gt);")
 _CODE = re.compile(r"(```.*?```|`[^`\n]++`)", re.DOTALL)
+_UNSEEN = re.compile("\u200b|\u200a(?=~)")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 _ID = re.compile(r"[UWCG][A-Z0-9_]+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!:)(?://)?", re.IGNORECASE)
@@ -51,8 +52,8 @@ class _Reader:
 
     def message(self, message: Node) -> str:
         attached = map(self._attachment, _nodes(message, "attachments"))
-        # Our own answers hold zero-width spaces, which the model should not learn to write.
-        return _join([self._body(message), *attached], "\n\n").replace("\u200b", "")
+        # Our own answers hold unseen spaces, which the model should not learn to write.
+        return _UNSEEN.sub("", _join([self._body(message), *attached], "\n\n"))
 
     def _body(self, message: Node) -> str:
         text = self._mrkdwn(_string(message, "text"))
@@ -109,7 +110,7 @@ class _Reader:
                 return self._rich(block)
             case "header":
                 title = self._text(block.get("text"))
-                return title and f"## {title}"
+                return title and f"{'#' * min(max(_count(block, 'level'), 0) or 2, 6)} {title}"
             case "divider":
                 return "---"
             case "table" | "data_table":
