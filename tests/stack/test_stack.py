@@ -129,6 +129,81 @@ def test_an_upload_completes_once_and_downloads_only_with_the_token(slack, clien
     assert opener.open(file["url_private"]).read() == b"hi"
 
 
+@pytest.mark.parametrize("how", ["post", "stream", "upload"])
+def test_a_reply_to_a_deleted_message_lands_in_the_channel(slack, client, how):
+    root = slack.add("D01", "U01", "root")
+    slack.delete(root)
+    where = {"channel": "D01", "thread_ts": root.ts}
+    response = {
+        "post": lambda: client.chat_postMessage(**where, text="a"),
+        "stream": lambda: client.chat_startStream(**where, markdown_text="a"),
+        "upload": lambda: client.files_upload_v2(**where, filename="a.txt", content="a"),
+    }[how]()
+    assert "thread_ts" not in response.get("message", {})
+    (landed,) = client.conversations_history(channel="D01")["messages"]
+    assert landed["ts"] == slack.messages[-1].ts != root.ts
+
+
+def test_a_post_notifies_with_its_text_and_an_edit_does_not(slack, client):
+    where = {"channel": "C01", "thread_ts": slack.add("C01", "U01", "root").ts}
+    blocks = [markdown("<@U02>, not `<@U03>`, nor <@U04> who is not here")]
+    ts = client.chat_postMessage(**where, text="First", blocks=blocks)["ts"]
+    client.chat_update(channel="C01", ts=ts, text="<@U03>")
+    told = [each[:3] for each in slack.notifications]
+    assert told == [("U01", "First", "thread"), ("U02", "First", "mention")]
+
+
+def test_a_file_may_be_missing_from_a_mention_and_lack_an_address(slack, client):
+    file, slack.mentions_lack_files = slack.add_file("a.txt", "a", ready=False), True
+    message = slack.add("C01", "U01", "<@U0BOT>", files=[file], through_app=True)
+    mention, twin = slack.app_mention(message), slack.message_event(message)
+    assert "files" not in mention and (mention["user"], mention["bot_id"]) == ("U01", "B0APP")
+    assert "url_private" not in client.files_info(file=file["id"])["file"]
+    slack.finish_file(file)
+    assert "url_private" in client.files_info(file=file["id"])["file"]
+    assert "url_private" not in twin["files"][0]
+
+
+def test_an_upload_may_be_shared_later(slack, client):
+    slack.holds_shares = True
+    id = client.files_upload_v2(channel="C01", filename="a.txt", content="a")["file"]["id"]
+    assert (slack.messages, client.files_info(file=id)["file"]["shares"]) == ([], {})
+    slack.share_uploads()
+    shares = client.files_info(file=id)["file"]["shares"]
+    assert shares == {"public": {"C01": [{"ts": slack.messages[0].ts}]}}
+
+
+def test_a_rate_limit_has_two_spellings(slack, client):
+    slack.limits["auth.test"], slack.rate_limit_error = 0, "rate_limited"
+    assert refusal(client.auth_test) == "rate_limited"
+
+
+def test_markdown_reads_back_as_rich_text(slack, client):
+    text = "# A\n\n**b** <@U02> 1\\~2 ~c~\n\n- d\n  1. e\n\n---\n\n|f|\n|-|"
+    client.chat_postMessage(channel="C01", markdown_text=text)
+    blocks = client.conversations_history(channel="C01")["messages"][0]["blocks"]
+    assert [each["type"] for each in blocks] == ["header", "rich_text", "divider", "table"]
+    line, outer, inner = blocks[1]["elements"]
+    assert {"type": "user", "user_id": "U02"} in line["elements"]
+    assert {"type": "text", "text": "\\~"} in line["elements"]
+    assert line["elements"][-1]["style"] == {"strike": True}
+    assert (outer["style"], inner["style"], inner["indent"]) == ("bullet", "ordered", 1)
+    assert slack.messages[0].shown == text
+
+
+def test_edits_and_deletions_have_their_events(slack):
+    root = slack.add("D01", "U01", "old")
+    reply = slack.add("D01", "U01", "reply", root)
+    slack.edit(root, "new")
+    changed = slack.message_changed(root)
+    assert (changed["previous_message"]["text"], changed["message"]["text"]) == ("old", "new")
+    assert changed["message"]["ts"] == root.ts != changed["ts"] and "user" not in changed
+    slack.delete(root)
+    assert slack.message_deleted(root)["message"]["subtype"] == "tombstone"
+    slack.delete(reply)
+    assert slack.message_deleted(reply)["deleted_ts"] == reply.ts
+
+
 def test_a_response_url_works_five_times(slack):
     hook = WebhookClient(slack.response_url("C01", "U01"), ssl=net.tls())
     assert [hook.send(text="a").status_code for _ in range(6)] == [200] * 5 + [404]

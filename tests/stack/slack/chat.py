@@ -2,6 +2,7 @@
 
 from tests.stack.slack import limits
 from tests.stack.slack.limits import Refusal, check_blocks, require, size
+from tests.stack.slack.notifications import notify
 from tests.stack.slack.server import method, page
 from tests.stack.slack.workspace import BOT, DOMAIN
 
@@ -173,16 +174,24 @@ def answer(slack, channel, user, arguments, source=None):
     return message.record(arguments)
 
 
-def post(slack, arguments, text, **extra):
+def destination(slack, arguments):
+    """The id of the conversation that a post goes to, if the bot may post there."""
     id = arguments["channel"]
     id = next((c["id"] for c in slack.channels.values() if c.get("user") == id), id)
     require(not slack.conversation(id, joined=True).get("is_archived"), "is_archived")
     if thread_ts := arguments.get("thread_ts"):
         require(isinstance(thread_ts, str), "invalid_arguments", "thread_ts must be a string")
-        root = slack.find(id, thread_ts)
-        require(root and slack.thread(root), "cannot_reply_to_message")
+        require(slack.find(id, thread_ts), "cannot_reply_to_message")
+    return id
+
+
+def post(slack, arguments, text, **extra):
+    id, thread_ts = destination(slack, arguments), arguments.get("thread_ts")
+    if thread_ts and not slack.thread(slack.find(id, thread_ts)):
+        thread_ts = None  # nothing is left of the thread, so it lands in the channel itself
     message = slack.add(id, BOT, text, thread_ts, metadata=_metadata(arguments), **extra)
     message.record(arguments)
+    notify(slack, message)
     if message.thread_ts not in slack.sessions:
         slack.statuses.pop(message.thread_ts, None)
     return message

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from tests.stack.slack.chat import post
+from tests.stack.slack import workspace
+from tests.stack.slack.chat import destination, post
 from tests.stack.slack.limits import require
 from tests.stack.slack.server import method, page
 from tests.stack.slack.workspace import BOT, DOMAIN
@@ -18,7 +19,14 @@ class Upload(NamedTuple):
 @method("files.info", "files:read", "file")
 def file_info(slack, arguments):
     require(arguments["file"] in slack.files, "file_not_found")
-    return {"file": slack.files[arguments["file"]]}
+    file, shares = slack.files[arguments["file"]], {}
+    for message in slack.messages:
+        if not message.deleted and any(each.get("id") == file["id"] for each in message.files):
+            public = workspace.kind(slack.channels[message.channel]) == "channels"
+            share = {k: v for k in ("ts", "thread_ts") if (v := getattr(message, k))}
+            by_channel = shares.setdefault("public" if public else "private", {})
+            by_channel.setdefault(message.channel, []).append(share)
+    return {"file": file | {"shares": shares}}
 
 
 @page("download", "files.slack.com", "files-pri")
@@ -28,7 +36,7 @@ def download(slack, exchange, arguments):
     if not (allowed and "files:read" in slack.scopes):
         return b"", 302, {"Location": f"https://{DOMAIN}/?redir={quote(exchange.route, safe='')}"}
     id = exchange.route.split("/")[2].partition("-")[2]
-    if id not in slack.files:
+    if id not in slack.files or id in slack.unready_files:
         return "<html>Not found</html>", 404, {"Content-Type": "text/html"}
     if (target := slack.redirects[id]) and "moved" not in arguments:
         within = f"https://files.slack.com{exchange.route}?moved=1"
@@ -63,8 +71,11 @@ def complete_upload(slack, arguments):
     )
     files = [slack.files[id] for id in ids]
     if channel := arguments.get("channel_id"):
-        comment = arguments.get("initial_comment", "")
-        post(slack, arguments | {"channel": channel}, comment, files=files, upload=True)
+        comment, where = arguments.get("initial_comment", ""), arguments | {"channel": channel}
+        destination(slack, where)
+        slack.held_shares.append(lambda: post(slack, where, comment, files=files, upload=True))
+        if not slack.holds_shares:
+            slack.share_uploads()
     for file, given in zip(files, arguments["files"], strict=True):
         file["title"] = given.get("title") or file["name"]
         alt_text = slack.unfinished_uploads.pop(file["id"])

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tests.stack.slack.rich_text import read_back
 from tests.stack.slack.workspace import APP, BOT, BOT_ID, TEAM
 
 
@@ -26,6 +27,7 @@ class Message:
     reactions: dict = field(default_factory=dict, repr=False)  # emoji -> users
     extra: dict = field(default_factory=dict, repr=False)  # any other field of the API's shape
     versions: list = field(default_factory=list, repr=False)
+    previous: dict | None = field(default=None, repr=False)  # before a person's latest edit
     deleted: bool = False
     streaming: bool = False
     private: bool = False
@@ -50,8 +52,8 @@ class Message:
         optional = {
             "user": self.user,
             "thread_ts": self.thread_ts,
-            "blocks": self.blocks,
-            "files": self.files,
+            "blocks": read_back(self.blocks),
+            "files": [dict(each) for each in self.files],
             "metadata": metadata and self.metadata,
             "reactions": [
                 {"name": name, "users": list(users), "count": len(users)}
@@ -61,6 +63,11 @@ class Message:
         if self.user == BOT:
             optional |= {"bot_id": BOT_ID, "app_id": APP, "bot_profile": {"name": "Assistant"}}
         return found | {name: value for name, value in optional.items() if value} | self.extra
+
+    def tombstone(self):
+        """What stands for a deleted message that has replies."""
+        found = {"type": "message", "subtype": "tombstone", "ts": self.ts, "hidden": True}
+        return found | {"user": "USLACKBOT", "text": "This message was deleted."}
 
 
 def controls(block):

@@ -112,8 +112,7 @@ def _with_messages(slack, arguments, page):
     def wire(message):
         found = message.wire(metadata=_flag(arguments, "include_all_metadata"))
         if message.deleted:
-            found = {"type": "message", "subtype": "tombstone", "ts": message.ts, "hidden": True}
-            found |= {"user": "USLACKBOT", "text": "This message was deleted."}
+            found = message.tombstone()
         if not message.thread_ts and (rest := [m for m in slack.thread(message) if m.thread_ts]):
             found |= {
                 "thread_ts": message.ts,

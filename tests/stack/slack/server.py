@@ -10,9 +10,10 @@ import time
 from urllib.parse import parse_qsl
 
 from tests.stack.slack import workspace
+from tests.stack.slack.events import Events
 from tests.stack.slack.limits import Refusal, require
 from tests.stack.slack.message import Message
-from tests.stack.slack.workspace import BOT, DOMAIN, TEAM
+from tests.stack.slack.workspace import BOT, DOMAIN, TEAM, THROUGH_APP
 
 SCOPES = {
     *("app_mentions:read", "assistant:write", "chat:write", "commands", "im:write", "users:read"),
@@ -40,10 +41,10 @@ def page(name, host, folder):
     return lambda run: PAGES.setdefault((host, folder), (name, run))[1]
 
 
-class Slack:
+class Slack(Events):
     """slack.com and its other hosts, for the bot of one workspace (see `workspace`).
 
-    Arrange with `add`, `add_file`, `delete`, `fail`, and by changing:
+    Arrange with `add`, `add_file`, `edit`, `delete`, `fail`, and by changing:
       users, channels   id -> the API's shape; a channel also has `members`
       scopes            the token's; all by default
       limits            method -> calls a minute; `limits.clear()` lifts them all
@@ -52,9 +53,24 @@ class Slack:
       latency           seconds per call, half each way
       trouble           `lambda method, arguments: how or None`, asked at each call; see `fail`
 
+    What Slack does only sometimes is off until a test asks for it:
+      mentions_lack_files         `app_mention(message)` comes without the message's files
+      holds_shares                an upload's message appears only at `share_uploads()`
+      rate_limit_error            set it to "rate_limited" for the other spelling in each 429;
+                                  `fail(method, "rate_limited")` sends that with status 200
+      add_file(ready=False)       the file has no address until `finish_file(file)`
+      add(through_app=True)       a person's message also has a `bot_id` and an `app_id`
+
+    What it always does: a reply to a deleted message that has no replies lands in the channel
+    itself, and a `markdown` block reads back as `rich_text` (`Message.shown` stays as sent).
+
+    Events for `World.event`: `message_event`, `app_mention`, `message_changed` and
+    `message_deleted`, each of a message.
+
     Look at `thread`, and at:
       messages          every `Message`, oldest first, the deleted too
       private           ephemeral messages and posts to a `response_url`
+      notifications     (user, text, why, message) for each person whom a post of the bot's alerts
       statuses, titles  thread ts -> what shows now
       prompts           channel -> suggested prompts
       uploads           (name, data, alt text) of each completed upload
@@ -75,6 +91,9 @@ class Slack:
         self.messages, self.private, self.uploads, self.calls, self.refused = [], [], [], [], []
         self.statuses, self.titles, self.prompts = {}, {}, {}
         self.files, self.contents, self.redirects, self.unfinished_uploads = {}, {}, {}, {}
+        self.mentions_lack_files, self.rate_limit_error = False, "ratelimited"
+        self.holds_shares, self.held_shares, self.unready_files = False, [], {}
+        self.notifications = []
         self.sessions, self.response_urls = set(), {}
         self.lock = threading.RLock()
         self._by_ts, self._replies = {}, collections.defaultdict(list)
@@ -88,9 +107,10 @@ class Slack:
             headers={"Content-Type": "text/html; charset=utf-8"},
         )
 
-    def add(self, channel, user, text, thread=None, **extra):
+    def add(self, channel, user, text, thread=None, *, through_app=False, **extra):
         """Put a message there. `thread` is a message or a ts; `extra` any field of the API's."""
         own = {name: extra.pop(name) for name in ("blocks", "metadata", "files") if name in extra}
+        extra = THROUGH_APP | extra if through_app else extra
         with self.lock:
             thread_ts = getattr(thread, "ts", thread)
             if parent := self._by_ts.get((channel, thread_ts)):
@@ -103,7 +123,7 @@ class Slack:
                 self._replies[channel, thread_ts].append(message)
             return message
 
-    def add_file(self, name, data, mimetype=None, *, redirect=None, **extra):
+    def add_file(self, name, data, mimetype=None, *, redirect=None, ready=True, **extra):
         """A file object, for a message's `files`.
 
         Its download first redirects if `redirect` is set: True within Slack, or to that URL.
@@ -132,7 +152,28 @@ class Slack:
                 "permalink": f"https://{DOMAIN}/files/U01/{id}/{slug}",
                 **extra,
             }
+            if not ready:
+                addresses = ("url_private", "url_private_download")
+                self.unready_files[id] = {key: self.files[id].pop(key) for key in addresses}
             return self.files[id]
+
+    def finish_file(self, file):
+        """Give a file that was added with `ready=False` its addresses."""
+        with self.lock:
+            self.files[file["id"]].update(self.unready_files.pop(file["id"], {}))
+
+    def share_uploads(self):
+        """Post the messages of the uploads that `holds_shares` has kept back."""
+        with self.lock:
+            while self.held_shares:
+                self.held_shares.pop(0)()
+
+    def edit(self, message, text, blocks=()):
+        """Change a message as its author does. Its old blocks go, since they held the old text."""
+        with self.lock:
+            message.previous = message.wire()
+            message.text, message.blocks = text, list(blocks)
+            message.extra["edited"] = {"user": message.user, "ts": self.next_ts()}
 
     def delete(self, message):
         message.deleted = True
@@ -220,7 +261,7 @@ class Slack:
         if how in ("hang", "cut"):
             return exchange.cut()
         if how == 429:
-            answer = _rate_limited(retry_after)
+            answer = self._rate_limited(retry_after)
         elif isinstance(how, int):
             answer = "<html>Server error</html>", how, {"Content-Type": "text/html"}
         elif how not in (None, "lost"):
@@ -254,8 +295,8 @@ class Slack:
             if declared.scope:
                 self.need(declared.scope)
             if wait := self._wait(name):
-                self.refused.append((name, "ratelimited"))
-                return _rate_limited(wait)
+                self.refused.append((name, self.rate_limit_error))
+                return self._rate_limited(wait)
             for each in declared.required:
                 require(each in arguments, "invalid_arguments", f"missing required field: {each}")
             body = {"ok": True, **(declared.run(self, arguments) or {})}
@@ -273,9 +314,8 @@ class Slack:
         recent.append(now)
         return 0
 
-
-def _rate_limited(seconds):
-    return {"ok": False, "error": "ratelimited"}, 429, {"Retry-After": seconds}
+    def _rate_limited(self, seconds):
+        return {"ok": False, "error": self.rate_limit_error}, 429, {"Retry-After": seconds}
 
 
 def _arguments(exchange):

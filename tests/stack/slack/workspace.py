@@ -2,6 +2,7 @@
 
 TEAM, OTHER_TEAM, APP, BOT, BOT_ID = "T01", "T99", "A01", "U0BOT", "B0BOT"
 DOMAIN = "example.slack.com"
+THROUGH_APP = {"bot_id": "B0APP", "app_id": "A02", "bot_profile": {"name": "Mail merge"}}
 
 
 def users():
