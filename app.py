@@ -1,19 +1,21 @@
-"""The Lambda entry, the Bolt listeners and the steps of a turn.
+"""The Lambda entry and the Bolt listeners.
 
 Slack --POST--> lambda_handler --async self-invoke--> lambda_handler
-                verify, filter, ack                   claim, admit, recall, ask, reply
+                verify, filter, ack                   claim, admit, load, run, deliver, remember
 """
 
 import contextlib
 import functools
 import logging
 import sys
+from typing import NamedTuple
 
 from slack_bolt import Ack, App
 from slack_bolt.authorization import AuthorizeResult
 
 from src import mcp
-from src.jobs import lambda_queue
+from src.config import Settings
+from src.jobs import lambda_queue, mailbox
 from src.jobs.services import Services
 from src.jobs.types import Job, Question
 from src.runtime import log
@@ -23,58 +25,72 @@ from src.runtime.loading import load_ahead, without_collection
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json
 from src.slack.inbound import controls, events, scheduled
-from src.slack.turn.pipeline import Turn
+from src.slack.job_context import JobContext
+from src.slack.turn import pipeline
 from src.store import open_table
 from src.store.table import TableError
 from src.tools import search
 from src.turn import runner
 
 
+class Application(NamedTuple):
+    services: Services
+    bolt: App
+
+
 def lambda_handler(event: Json, context: lambda_queue.Context) -> Json | None:
-    log.request_id.set(context.aws_request_id)
-    log.verbose.set(False)
-    bot, app = start()
-    deadline = Deadline(context.get_remaining_time_in_millis() / 1000 - 1)
-    if "job" in event:
-        work(bot, lambda_queue.job_in(event), deadline)
-    elif "Records" in event:
-        for job in lambda_queue.failed_jobs_in(event):
-            give_up(bot, job, deadline)
-    elif "tick" in event:
-        tick(bot)
-    else:
-        return lambda_queue.respond(app, event)
-    return None
+    return handle(start(), event, context)
 
 
 @functools.cache
-def start() -> tuple[Services, App]:
-    settings = load_settings()
+def start() -> Application:
+    return assemble(load_settings())
+
+
+def assemble(settings: Settings) -> Application:
     log.configure(settings.log_level, settings.secrets)
     settings.require("slack_bot_token", "slack_signing_secret")
     settings.require_models()
-    bot = Services(settings, open_table(settings), submit=lambda_queue.Invoker(settings))
-    return bot, listen(bot)
+    submit = lambda_queue.Invoker(settings)
+    services = Services(settings, open_table(settings), submit, lambda_queue.MAX_DEPTH)
+    return Application(services, listen(services))
 
 
-def listen(bot: Services) -> App:
+def handle(application: Application, event: Json, context: lambda_queue.Context) -> Json | None:
+    log.request_id.set(context.aws_request_id)
+    log.verbose.set(False)
+    services, seconds = application.services, context.get_remaining_time_in_millis() / 1000 - 1
+    deadline = Deadline(seconds)
+    if "job" in event:
+        work(services, lambda_queue.job_in(event), deadline, gave_up=False)
+    elif "Records" in event:
+        for job in lambda_queue.failed_jobs_in(event):
+            work(services, job, deadline.within(seconds), gave_up=True)
+    elif "tick" in event:
+        tick(services, deadline)
+    else:
+        return lambda_queue.respond(application.bolt, event)
+    return None
+
+
+def listen(services: Services) -> App:
     """The request path: no table, no Slack call, no model SDK.
 
     If the hand-over fails, Bolt answers 500 and Slack sends the event again.
     """
-    settings = bot.settings
+    settings = services.settings
     app = App(
         name="lambda-slack-bot",
         logger=logging.Logger("bolt", logging.ERROR),  # below that, it logs whole requests
         signing_secret=settings.slack_signing_secret,
         process_before_response=True,
-        # Instead of `auth.test`; `intake` tells the bot's own messages by the envelope.
+        # Instead of `auth.test`; `events` tells the bot's own messages by the envelope.
         authorize=lambda: AuthorizeResult(enterprise_id=None, team_id=None),
     )
 
     def hand_over(job: Job | None, ack: Ack) -> None:
         if job:
-            bot.submit(job)
+            services.submit(job)
         ack()
 
     @app.event("app_mention")
@@ -104,47 +120,38 @@ def listen(bot: Services) -> App:
     return app
 
 
-def work(bot: Services, job: Job, deadline: Deadline) -> None:
-    """Raises if the job should be tried again."""
-    if isinstance(job, Question):
-        answer(bot, job, deadline)
-    else:
-        controls.handle(bot, job, deadline)
+def work(services: Services, job: Job, deadline: Deadline, gave_up: bool) -> None:
+    """Raises if the job should be tried again.
+
+    With `gave_up`, the retries are used up or the job is too old, and its sender is only told.
+    """
+    context = JobContext.of(services, job, deadline)
+    with deadline.owning_threads(services.settings.timings.join_grace):
+        if isinstance(job, Question):
+            spawn(runner.warm_up, services.settings)  # a cold SDK loads while Slack is read
+            pipeline.answer(context, job, gave_up=gave_up)
+        else:
+            controls.handle(context, job, gave_up=gave_up)
 
 
-def answer(bot: Services, question: Question, deadline: Deadline) -> None:
-    spawn(runner.warm_up, bot.settings)  # a cold SDK loads while Slack and the table are read
-    with Turn(bot, question, deadline) as turn:
-        if turn.claim() and turn.admit():
-            earlier_turns = turn.recall()
-            turn.reply(turn.ask(earlier_turns))
-
-
-def give_up(bot: Services, job: Job, deadline: Deadline) -> None:
-    """The retries are used up, or the job is too old. Tell whoever is waiting."""
-    if not isinstance(job, Question):
-        return controls.give_up(bot, job, deadline)
-    with Turn(bot, job, deadline) as turn:
-        if turn.claim(after_failure=True) and turn.admit(to_give_up=True):
-            turn.refuse("gave_up")
-    return None
-
-
-def tick(bot: Services) -> None:
-    """Every minute: start the tasks that are due, renew MCP tool lists, keep a container warm."""
-    runner.warm_up(bot.settings)
-    search.warm_up(bot.settings)
-    lists = spawn(mcp.refresh, bot.settings, bot.table, Deadline(50))
-    with contextlib.suppress(TableError):  # the next tick makes up for it
-        scheduled.tick(bot)
-    lists.result()
+def tick(services: Services, deadline: Deadline) -> None:
+    """Every minute: start due tasks and stranded questions, renew MCP tool lists, keep warm."""
+    settings = services.settings
+    with deadline.owning_threads(settings.timings.join_grace):
+        runner.warm_up(settings)
+        search.warm_up(settings)
+        lists = spawn(mcp.refresh, settings, services.table, deadline.within(50))
+        for step in (mailbox.sweep, scheduled.tick):
+            with contextlib.suppress(TableError):  # the next tick makes up for it
+                step(services)
+        lists.result()
 
 
 def main() -> None:
     """The `lambda-slack-bot` command."""
     from src import cli
 
-    sys.exit(cli.main(sys.argv[1:], cli.Worker(listen, work, give_up, tick)))
+    sys.exit(cli.main(sys.argv[1:], cli.Worker(listen, work, tick)))
 
 
 if lambda_function():

@@ -5,12 +5,13 @@ import contextlib
 import sys
 import time
 
-from src.store.claims import LEASE_SECONDS
+from src.runtime.timings import Timings
 from tests.stack import chaos
 from tests.stack.internet import Internet
 
 # Lambda's first retry comes after the lease has lapsed. The second is hurried, to meet a live one.
-USUAL = {"retry_delays": (LEASE_SECONDS + 1, 0.1), "MAX_LEN_SLACK": 1500}
+USUAL = {"retry_delays": (Timings().lease + 1, 0.1), "MAX_LEN_SLACK": 1500}
+USUAL |= {"timings": None, "tick_pause": 15}
 # Where a budget can be spent for a minute, the retry and the deadline need their real distance.
 REAL_LIMITS = {"every_limit": True, "retry_delays": (60, 0.1), "hang_timeout": 211}
 # Each round is a new world: its share of the turns, and its options.

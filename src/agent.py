@@ -1,11 +1,20 @@
 """The loop: messages in, events out. It knows neither Slack nor any vendor."""
 
 import functools
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from src.core.messages import Event, HopEnded, Message, Paused, Retracted, ToolsEnded, ToolsStarted
+from src.core.history import is_narration
+from src.core.messages import (
+    Event,
+    HopEnded,
+    Kept,
+    Message,
+    Retracted,
+    ToolsEnded,
+    ToolsStarted,
+)
 from src.core.model import Model, ModelError, Request
 from src.runtime.deadline import Deadline
 from src.tools.toolbox import Toolbox
@@ -14,30 +23,36 @@ ANSWER_NOW = "No more tools can be used. Answer now from what you have, and say 
 
 
 def run(
-    model: Model, request: Request, toolbox: Toolbox, deadline: Deadline, max_steps: int
+    model: Model,
+    request: Request,
+    turn_so_far: Callable[[], Sequence[Message]],
+    toolbox: Toolbox,
+    deadline: Deadline,
+    max_steps: int,
 ) -> Generator[Event, None, None]:
-    """Let the model call tools for up to `max_steps` hops; one more hop then has to answer.
+    """Let the model call tools for up to `max_steps` hops of the turn; one more has to answer.
 
-    The request only ever grows at its end, which keeps caches warm and signed reasoning valid.
+    `request` holds the conversation before the turn. The caller adds each event's message to the
+    turn, and whatever the asker has written since, and is asked for it before each hop.
     """
     request = replace(request, tools=toolbox.specs)
-    for _ in range(max_steps):
-        said = yield from _hop(model, request, deadline)
+    while True:
+        turn = turn_so_far()
+        hop = replace(request, messages=(*request.messages, *turn))
+        if sum(message.role == "tool" for message in turn) >= max_steps:
+            break
+        said = yield from _hop(model, hop, deadline)
         if not said.calls:
             return
-        yield Retracted()
+        yield Retracted() if is_narration(said.text) else Kept()
         yield ToolsStarted(tuple(said.calls))
-        results, proposals = toolbox.run(said.calls)
-        yield ToolsEnded(results)
+        results, proposals = toolbox.run(said.calls, turn)
+        yield ToolsEnded(results, proposals)
         if proposals:
-            yield Paused(proposals)
             return
-        request = replace(request, messages=(*request.messages, said, results))
 
-    messages = (*request.messages, Message.of("user", ANSWER_NOW))
-    said = yield from _hop(
-        model, replace(request, messages=messages, may_call_tools=False), deadline
-    )
+    messages = (*hop.messages, Message.of("user", ANSWER_NOW))
+    said = yield from _hop(model, replace(hop, messages=messages, may_call_tools=False), deadline)
     if not said.text.strip():  # some models cannot be kept from calling again
         raise ModelError("empty")
 

@@ -58,6 +58,7 @@ class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
     tools: tuple[str, ...] | None = None  # which to offer; all by default
     no_approval: tuple[str, ...] = ()
     channels: tuple[str, ...] | None = None  # ids, or `dm`; everywhere by default
+    guests: bool = False  # whether it may be used where guests or other organisations read
 
 
 def about(description: str, *, secret: bool = False, accepts: str = "", **limits: Any) -> Meta:
@@ -152,8 +153,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = "ko"
     default_timezone: Annotated[str, about("Where Slack gives none for a person")] = "Asia/Seoul"
     agent_max_steps: Annotated[
-        int, about("Hops that may call tools; one more then has to answer", ge=1)
-    ] = 8
+        int, about("Hops of a turn that may call tools; one more then has to answer", ge=1)
+    ] = 20
     max_history_chars: Annotated[int, about("Size of a remembered conversation", ge=1000)] = 40000
     history_ttl_seconds: Annotated[int, about("How long an idle thread is stored", ge=1)] = 3600
     dm_history_ttl_seconds: Annotated[
@@ -164,6 +165,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     disabled_tools: Annotated[Names, about("Tools that are never offered")] = ()
     tavily_api_key: Annotated[str, about("Search by Tavily, not DuckDuckGo", secret=True)] = ""
     knowledge_base_id: Annotated[str, about("A Bedrock knowledge base to search")] = ""
+    knowledge_base_guests: Annotated[
+        bool, about("Whether it may be searched where guests or other organisations read")
+    ] = False
     mcp_servers: Annotated[
         dict[str, McpServer],
         about(

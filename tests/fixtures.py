@@ -5,12 +5,14 @@ import functools
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from src.cli.files import LocalFiles
 from src.core.messages import ToolCall
 from src.core.people import Person, Place
 from src.runtime.deadline import Deadline
 from src.runtime.environment import parse_settings
+from src.runtime.timings import Timings
 from src.store.preferences import Preferences
 from src.store.spending import Spending
 from src.store.sqlite import SqliteTable
@@ -65,8 +67,12 @@ def tool_context(table):
 
 
 def make_context(table, /, **given):
-    """Arguments in capitals, such as `MAX_DOC_PAGES="2"`, are settings; the rest are fields."""
+    """Arguments in capitals, such as `MAX_DOC_PAGES="2"`, are settings; the rest are fields.
+
+    `timings` is a dict of those to change.
+    """
     settings = parse_settings({name: v for name, v in given.items() if name.isupper()})
+    settings = replace(settings, timings=Timings(**given.pop("timings", {})))
     fields = {
         "settings": settings,
         "preferences": Preferences(),

@@ -7,6 +7,7 @@ from tests.stack import chaos
 from tests.stack.chaos import Story
 from tests.stack.chaos.promise import Broken, verdicts
 from tests.stack.slack import BOT, Slack
+from tests.stack.world import SHORT_LEASE
 
 
 def test_the_promise_holds_through_faults(internet):
@@ -19,13 +20,16 @@ def test_the_promise_holds_through_faults(internet):
         ("task", "channel", {"stale connections"}, 1),
         ("plain", "channel", {"too old"}, 1),
         ("plain", "channel", {"question deleted"}, 10),
+        ("errand", "direct", {"killed between hops"}, 1),
         ("plain", "direct", {"table throttled"}, 1),
     ]
     stories = [Story(n, *plot[:3], seed=1, strikes_at=plot[3]) for n, plot in enumerate(plots)]
     stories[1].kills_left = 3
-    report = chaos.run(internet, stories, chaos.Report(), at_once=4, MAX_LEN_SLACK=1500)
+    report = chaos.run(
+        internet, stories, chaos.Report(), at_once=4, timings=SHORT_LEASE, MAX_LEN_SLACK=1500
+    )
     assert not report.broken, "\n\n".join(report.broken)
-    assert report.turns == 11
+    assert report.turns == 12
     assert report.faults.keys() >= {"killed", "given up", "duplicated", "table throttled"}
 
 
@@ -38,7 +42,8 @@ class TestTheChecker:
         answers = []
         for question in questions:
             asked = story.expect(question.ts, question)
-            asked.in_line_at, asked.seen = float(question.ts), " ".join(a.text for a in answers)
+            asked.arrived = asked.began = float(question.ts)
+            asked.seen = " ".join(a.text for a in answers)
             marks = {"event_payload": {"turn": asked.key}}
             answers.append(slack.add(story.channel, BOT, counted(40, asked.stem), metadata=marks))
         return slack, story, answers[0]
@@ -66,6 +71,22 @@ class TestTheChecker:
         vars(answer).update(change(answer))
         with pytest.raises(Broken, match=complaint):
             verdicts(story, slack)
+
+    def test_it_fails_a_question_that_no_turn_took_in(self, thread):
+        slack, story, _ = thread
+        slack.messages[-1].deleted = True
+        story.asked[1].message.reactions = {"heavy_plus_sign": [BOT]}
+        with pytest.raises(Broken, match="no reply"):
+            verdicts(story, slack)
+
+    def test_it_fails_a_dead_button(self, world):
+        story = Story(1, "approval", "channel", set())
+        story.expect("paused", words=0)
+        button = {"type": "actions", "elements": [{"action_id": "approve"}]}
+        card = world.slack.add(story.channel, BOT, "create_page", blocks=[button])
+        world.messages_of, world.click = lambda _: [card], lambda *_, **__: None
+        with pytest.raises(AssertionError, match="led to nothing"):
+            chaos._approve(world, story)
 
     def test_it_fails_a_status_that_is_left(self, thread):
         slack, story, _ = thread

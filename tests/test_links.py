@@ -24,7 +24,9 @@ def test_an_address_that_somebody_wrote_is_known(text, url):
     links = KnownLinks()
     links.add(text)
     assert url in links
-    assert url in KnownLinks(links.newest(100))
+    later = KnownLinks()
+    later.inherit(links.added())
+    assert url in later and not later.added()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +39,7 @@ def test_no_variation_can_carry_data(tail):
 def test_the_host_of_a_mail_address_is_no_link():
     links = KnownLinks()
     links.add("kim@team.a.example")
-    assert links.newest(9) == []
+    assert links.added() == []
 
 
 @pytest.mark.parametrize("unit", ["가", "a가", ".", "a.", "(", "http://a)", "a-"])

@@ -87,6 +87,7 @@ jobs:
           DISABLED_TOOLS: ${{ secrets.DISABLED_TOOLS || vars.DISABLED_TOOLS }}
           TAVILY_API_KEY: ${{ secrets.TAVILY_API_KEY }}
           KNOWLEDGE_BASE_ID: ${{ secrets.KNOWLEDGE_BASE_ID || vars.KNOWLEDGE_BASE_ID }}
+          KNOWLEDGE_BASE_GUESTS: ${{ secrets.KNOWLEDGE_BASE_GUESTS || vars.KNOWLEDGE_BASE_GUESTS }}
           MCP_SERVERS: ${{ secrets.MCP_SERVERS }}
           MAX_DOC_CHARS: ${{ secrets.MAX_DOC_CHARS || vars.MAX_DOC_CHARS }}
           MAX_DOC_PAGES: ${{ secrets.MAX_DOC_PAGES || vars.MAX_DOC_PAGES }}

@@ -26,9 +26,8 @@ class Worker(NamedTuple):
     """What `serve` runs in Lambda's place. It comes from `app.py`, which `src` does not import."""
 
     listen: "Callable[[Services], App]"
-    work: "Callable[[Services, Job, Deadline], None]"
-    give_up: "Callable[[Services, Job, Deadline], None]"
-    tick: "Callable[[Services], None]"
+    work: "Callable[[Services, Job, Deadline, bool], None]"
+    tick: "Callable[[Services, Deadline], None]"
 
 
 def main(arguments: Sequence[str], worker: Worker) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from src.cli import commands
-from src.cli.chat import Chat
+from src.cli.chat import TerminalChat
 from src.cli.screen import aside
 from src.commands.words import command_in
 from src.config import ConfigError, Settings
@@ -18,15 +18,11 @@ from src.runtime import log
 from src.runtime.environment import load_settings
 from src.runtime.tasks import spawn
 from src.turn import runner
+from src.turn.outcome import Answered, OutOfTime, Stopped, Truncated
 
 OK, FAILED, MISUSED, UNFINISHED, INTERRUPTED = 0, 1, 2, 3, 130
 MAX_PIPED_BYTES = 2 << 20
-_EXIT_CODES = {
-    "answered": OK,
-    "truncated": UNFINISHED,
-    "timeout": UNFINISHED,
-    "stopped": INTERRUPTED,
-}
+_EXIT_CODES = {Answered: OK, Truncated: UNFINISHED, OutOfTime: UNFINISHED, Stopped: INTERRUPTED}
 NO_MODEL = """\
 Set OPENAI_API_KEY (or XAI_API_KEY, GEMINI_API_KEY or LLM_PROVIDER=bedrock), here or in .env.local.
 For a local model server, set COMPATIBLE_BASE_URL instead, such as http://localhost:11434/v1."""
@@ -45,12 +41,12 @@ def main(arguments: Sequence[str]) -> int:
     if not (interactive or question or options.file):
         aside("There is no question: give one as an argument, or in the pipe.")
         return MISUSED
-    chat = Chat(settings, remembers=interactive, stream=options.stream, steps=options.steps)
+    chat = TerminalChat(settings, remembers=interactive, stream=options.stream, steps=options.steps)
     chat.attached = options.file
     try:
         if interactive:
             return _converse(chat)
-        return _EXIT_CODES.get(chat.ask(question).outcome, FAILED)
+        return _EXIT_CODES.get(type(chat.ask(question).outcome), FAILED)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # `| head` has had enough; keep the exit from flushing again
@@ -105,7 +101,7 @@ def _question(words: list[str]) -> str:
     return " ".join(f"\n\n{piped}\n\n" if word == "-" else word for word in words or "-").strip()
 
 
-def _converse(chat: Chat) -> int:
+def _converse(chat: TerminalChat) -> int:
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 - gives `input` its editing keys
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import signal
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,30 +12,28 @@ from msgspec.structs import replace
 from src.cli.files import LocalFiles
 from src.cli.screen import Screen, agrees, aside
 from src.config import Settings
-from src.core import history
-from src.core.links import KnownLinks
 from src.core.messages import Message, Proposal
-from src.core.people import Person, Place
-from src.jobs.types import now_ts
+from src.core.people import Person, Place, now_ts
 from src.notices import notice, notice_language
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
 from src.store import open_table
-from src.store.activity import TurnRecord, is_debugging, record_turn
-from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
-from src.store.preferences import Preferences, load_preferences
+from src.store.activity import is_debugging
+from src.store.conversations import Conversation, StoredTurn
+from src.store.preferences import Preferences, preferences_or_default
 from src.store.spending import Spending
 from src.store.table import TableError
 from src.tools.context import ToolContext
 from src.turn import prompt, runner
-from src.turn.runner import Answer
+from src.turn.checkpoint import Checkpoint
+from src.turn.outcome import Result
+from src.turn.report import report
 
-TURN_SECONDS = 600
 PLACE = Place("terminal", "terminal", direct=True)
 
 
-class Chat:
+class TerminalChat:
     def __init__(self, settings: Settings, *, remembers: bool, stream: bool, steps: bool) -> None:
         self.settings, self.table = settings, open_table(settings)
         self.conversation = Conversation(self.table, settings, PLACE)
@@ -47,15 +44,13 @@ class Chat:
         self._remembers, self._stream, self._steps = remembers, stream, steps
 
     def preferences(self) -> Preferences:
-        with contextlib.suppress(TableError):
-            return load_preferences(self.table, PLACE)
-        return Preferences()
+        return preferences_or_default(self.table, PLACE)
 
     def language(self, preferences: Preferences) -> str:
         wanted = preferences.language or self.settings.response_language
         return notice_language(wanted, self.person.locale)
 
-    def ask(self, text: str) -> Answer:
+    def ask(self, text: str) -> Result:
         log.request_id.set(os.urandom(4).hex())
         preferences, stored, ts = self.preferences(), [], now_ts()
         attached, self.attached = [path for path in self.attached if path.is_file()], []
@@ -63,83 +58,48 @@ class Chat:
             log.verbose.set(is_debugging(self.table))
             stored = self.conversation.turns() if self._remembers else []
         files = LocalFiles(attached, (file for turn in stored for file in turn.files))
-        links = KnownLinks(link for turn in stored for link in turn.links)
-        links.add(text)
-        context = self._context(preferences, ts, files, links)
-        earlier = [message for turn in stored for message in turn.messages]
-        messages = [prompt.request(self.person, ts, text, files.asked_about())]
-        answer, messages = self._run(context, earlier, messages)
-        self._note_for_logs(ts, answer)
-        for file in files.shared:
-            aside(f"📄 {file.id}")
-        if self._remembers:
-            turn = StoredTurn(
-                key=ts,
-                ts=ts,
-                messages=messages,
-                files=files.asked_about() + files.shared,
-                links=links.newest(MAX_LINKS),
-            )
-            try:
-                self.conversation.remember(turn)
-            except TableError:
-                aside(notice("no_memory", context.language))
-        return answer
-
-    def _note_for_logs(self, ts: str, answer: Answer) -> None:
-        record = TurnRecord(
-            at=float(ts),
-            request_id=log.request_id.get(),
-            outcome=answer.outcome,
-            seconds=time.time() - float(ts),
-            tools=tuple(answer.tools),
-        )
-        with contextlib.suppress(TableError):
-            record_turn(self.table, ts, record)
-
-    def _run(
-        self, context: ToolContext, earlier: list[Message], messages: list[Message]
-    ) -> tuple[Answer, list[Message]]:
-        """Run until there is an answer, asking on the terminal whenever a call needs approval."""
-        proposals: Sequence[Proposal] = ()
-        while True:
-            approved = bool(proposals) and _approved(proposals, context.language)
-            context = replace(context, deadline=Deadline(TURN_SECONDS))
-            screen = Screen(
-                stream=self._stream, steps=self._steps, reasoning=context.preferences.thinking
-            )
-            with _stopped_by_ctrl_c(context.deadline):
-                if proposals:
-                    results = (
-                        runner.carry_out(context, proposals)
-                        if approved
-                        else runner.not_run(proposals, runner.DENIED)
-                    )
-                    messages = runner.with_results(history.storable(messages), results)
-                answer = runner.answer(context, [*earlier, *messages], screen.show)
-            screen.finish()
-            for line in answer.notices:
-                aside(line)
-            messages, proposals = [*messages, *answer.messages], answer.proposals
-            if not proposals:
-                return answer, messages
-
-    def _context(
-        self, preferences: Preferences, ts: str, files: LocalFiles, links: KnownLinks
-    ) -> ToolContext:
-        return ToolContext(
+        context = ToolContext(
             settings=self.settings,
             preferences=preferences,
             asker=self.person,
             place=PLACE,
             language=self.language(preferences),
             turn=ts,
-            deadline=Deadline(TURN_SECONDS),
+            deadline=Deadline(self.settings.timings.longest_turn),
             table=self.table,
             spending=Spending(self.table, self.settings, PLACE.user),
             files=files,
-            links=links,
         )
+        context.links.inherit(link for turn in stored for link in turn.links)
+        context.links.add(text)
+        question = prompt.request(self.person, ts, text, files.asked_about())
+        turn = StoredTurn(key=ts, ts=ts, messages=[question], files=files.asked_about())
+        earlier = [message for each in stored for message in each.messages]
+        result = self._run(context, earlier, Checkpoint(turn))
+        while (paused := result.checkpoint) and paused.proposals:
+            decided = paused.decided(_approved(paused.proposals, context.language))
+            result = self._run(context, earlier, decided)
+        report(self.table, ts, PLACE.user, result, float(ts), first_words=None)
+        for file in files.shared():
+            aside(f"📄 {file.id}")
+        try:
+            if self._remembers and result.checkpoint:
+                self.conversation.remember(result.checkpoint.turn)
+        except TableError:
+            aside(notice("no_memory", context.language))
+        return result
+
+    def _run(self, context: ToolContext, earlier: list[Message], start: Checkpoint) -> Result:
+        timings, thinks = self.settings.timings, context.preferences.thinking
+        deadline = Deadline(timings.longest_turn)
+        screen = Screen(stream=self._stream, steps=self._steps, reasoning=thinks)
+        with deadline.owning_threads(timings.join_grace), _stopped_by_ctrl_c(deadline):
+            hooks = runner.Hooks(screen.show)
+            result = runner.run(replace(context, deadline=deadline), earlier, start, hooks)
+            screen.finish()
+            for line in result.notices(context.language):
+                aside(line)
+        return result
 
 
 def _approved(proposals: Sequence[Proposal], language: str) -> bool:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from src import commands
-from src.cli.chat import PLACE, Chat
+from src.cli.chat import PLACE, TerminalChat
 from src.cli.files import LocalFiles
 from src.cli.screen import agrees, aside, inert
-from src.commands import Call, Reply
+from src.commands import Call, CommandReply
 from src.core.files import Files
 from src.core.messages import Message
-from src.jobs.types import now_ts
+from src.core.people import now_ts
 from src.notices import notice
 from src.runtime.deadline import Deadline
 from src.store.table import TableError
@@ -19,7 +19,7 @@ from src.store.table import TableError
 COMMAND_SECONDS = 60
 
 
-def run(chat: Chat, typed: str) -> None:
+def run(chat: TerminalChat, typed: str) -> None:
     call = Call(
         key=os.urandom(8).hex(),
         ts=now_ts(),
@@ -36,12 +36,12 @@ def run(chat: Chat, typed: str) -> None:
         _show(reply := commands.run(call, typed))
         if reply.asks_to_forget:
             sure = agrees(call.say("forget.prompt"))
-            _show(commands.forget(call) if sure else Reply(call.say("forget.kept")))
+            _show(commands.forget(call) if sure else CommandReply(call.say("forget.kept")))
     except TableError:
         aside(notice("no_storage", call.language))
 
 
-def _show(reply: Reply) -> None:
+def _show(reply: CommandReply) -> None:
     for text in filter(None, [reply.text, reply.listing]):
         print(inert(text), flush=True)
 
@@ -49,7 +49,7 @@ def _show(reply: Reply) -> None:
 class _TerminalFront:
     name, prefix = "terminal", "/"
 
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: TerminalChat) -> None:
         self._chat = chat
 
     def is_admin(self) -> bool:
@@ -61,9 +61,9 @@ class _TerminalFront:
     def names(self, people: Sequence[str]) -> dict[str, str]:
         return {}
 
-    def ask(self, typed: str) -> Reply:
+    def ask(self, typed: str) -> CommandReply:
         self._chat.ask(typed)
-        return Reply()
+        return CommandReply()
 
     def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
         # Unlike pathlib's, these two do not raise for an unknown `~user` or too long a name.

@@ -13,10 +13,10 @@ class LocalFiles:
     def __init__(self, attached: Iterable[Path] = (), earlier: Iterable[Attachment] = ()) -> None:
         self._attached = [_describe(path) for path in attached]
         self._earlier = list(earlier)
-        self.shared: list[Attachment] = []
+        self._shared: list[Attachment] = []
 
     def listed(self) -> list[Attachment]:
-        return list({f.id: f for f in [*self._earlier, *self._attached, *self.shared]}.values())
+        return list({f.id: f for f in [*self._earlier, *self._attached, *self._shared]}.values())
 
     def asked_about(self) -> list[Attachment]:
         return self._attached
@@ -33,7 +33,7 @@ class LocalFiles:
     def thumbnail(self, id: str, deadline: Deadline) -> bytes | None:
         return None
 
-    def share(self, kind: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
+    def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
         """Save into the current folder, and never over another file."""
         upload = make()
         wanted = Path(Path(upload.name).name.lstrip(".") or "file")
@@ -47,8 +47,11 @@ class LocalFiles:
                 continue
             except OSError as error:
                 raise FileError(f"{path} cannot be saved: {error.strerror}.") from None
-        self.shared.append(saved := _describe(path, by_bot=True))
+        self._shared.append(saved := _describe(path, by_bot=True))
         return saved
+
+    def shared(self) -> list[Attachment]:
+        return self._shared
 
 
 def _describe(path: Path, by_bot: bool = False) -> Attachment:

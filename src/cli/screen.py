@@ -5,7 +5,16 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from src.core.messages import Event, ReasoningDelta, Retracted, TextDelta, ToolsEnded, ToolsStarted
+from src.core.history import is_narration
+from src.core.messages import (
+    Event,
+    Kept,
+    ReasoningDelta,
+    Retracted,
+    TextDelta,
+    ToolsEnded,
+    ToolsStarted,
+)
 from src.core.text import one_line
 
 if TYPE_CHECKING:
@@ -14,9 +23,6 @@ if TYPE_CHECKING:
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REDRAW_SECONDS = 0.08
 _STEP_CHARS = 100
-# A pipe cannot take words back, and those before a tool call are not the answer. So it waits
-# until there are more of them than a model writes before a call.
-_PREAMBLE_CHARS = 600
 
 
 def inert(text: str) -> str:
@@ -54,6 +60,10 @@ class Screen:
             case ReasoningDelta() if self._reasoning:
                 aside(event.text, end="")
                 self._mid_thought = True
+            case Kept():
+                self.finish()
+                print(flush=True)
+                self._text, self._piped = "", 0
             case Retracted():
                 self._end_preview()
                 if self._piped:
@@ -81,7 +91,7 @@ class Screen:
 
     def _preview(self) -> None:
         if not sys.stdout.isatty():
-            if len(self._text) > _PREAMBLE_CHARS:
+            if not is_narration(self._text):  # a pipe cannot take words back
                 print(self._text[self._piped :], end="", flush=True)
                 self._piped = len(self._text)
         elif time.monotonic() - self._drawn_at > _REDRAW_SECONDS:

@@ -23,7 +23,6 @@ from src.runtime.environment import load_settings
 from src.runtime.tasks import spawn
 from src.slack.api.client import SlackError
 from src.store import open_table
-from src.store.claims import RENEW_SECONDS
 
 GRACE_SECONDS = 25  # Kubernetes and ECS kill a container after 30
 TICK_SECONDS = 60
@@ -48,12 +47,13 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     table = open_table(settings)
     queue = JobQueue(
         table,
-        work=lambda job, deadline: worker.work(bot, job, deadline),
-        give_up=lambda job, deadline: worker.give_up(bot, job, deadline),
+        work=lambda job, deadline: worker.work(services, job, deadline, False),
+        give_up=lambda job, deadline: worker.work(services, job, deadline, True),
+        timings=settings.timings,
     )
-    bot = Services(settings, table, queue.submit)
+    services = Services(settings, table, queue.submit)
     socket = SocketModeHandler(
-        worker.listen(bot), settings.slack_app_token, web_client=WebClient(ssl=net.tls())
+        worker.listen(services), settings.slack_app_token, web_client=WebClient(ssl=net.tls())
     )
     signalled, stopping = _on_signal(), threading.Event()
     connecting = spawn(_connect, socket, settings)
@@ -67,8 +67,8 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     connecting.result()
     log.info("serve.started", table=settings.dynamodb_table_name or "sqlite")
     ended = threading.Event()  # leases are renewed for as long as turns run
-    _every(RENEW_SECONDS, queue.sweep, until=ended)
-    _every(TICK_SECONDS, lambda: worker.tick(bot), until=stopping)
+    _every(settings.timings.renew_every, queue.sweep, until=ended)
+    _every(TICK_SECONDS, lambda: worker.tick(services, Deadline(TICK_SECONDS)), until=stopping)
     while not signalled:
         time.sleep(0.1)
     stopping.set()
@@ -106,7 +106,7 @@ def _on_signal() -> list[int]:
     return received
 
 
-def _every(seconds: int, act: Callable[[], None], until: threading.Event) -> Future[None]:
+def _every(seconds: float, act: Callable[[], None], until: threading.Event) -> Future[None]:
     """Now, and then on the clock's multiples of `seconds`, as tasks fall due on the minute."""
 
     def repeat() -> None:

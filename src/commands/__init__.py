@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from src.commands import admin, conversation, personal, preferences, references, words
-from src.commands.call import Call, Front, Misuse, Refusal, Reply
+from src.commands.call import Call, CommandReply, Front, Misuse, Refusal
 from src.commands.personal import forget
 from src.core.text import one_line
 
-__all__ = ["COMMANDS", "Call", "Front", "Refusal", "Reply", "forget", "run"]
+__all__ = ["COMMANDS", "Call", "CommandReply", "Front", "Refusal", "forget", "run"]
 
 
-def run(call: Call, typed: str) -> Reply:
+def run(call: Call, typed: str) -> CommandReply:
     """Carry out what follows `/ai`. Raises `TableError`."""
     name, rest = words.first_word(typed.strip().removeprefix("/") or "help")
     if name not in COMMANDS:
@@ -19,28 +19,30 @@ def run(call: Call, typed: str) -> Reply:
         # A question keeps its markup, which the turn reads as it reads any message's.
         return COMMANDS[name](call, rest if name in ("chat", "image") else call.front.plain(rest))
     except Misuse as misuse:
-        return Reply(str(misuse) or call.say("misused"), _usage(call, name))
+        return CommandReply(str(misuse) or call.say("misused"), _usage(call, name))
     except Refusal as refusal:
-        return Reply(str(refusal))
+        return CommandReply(str(refusal))
 
 
-def _help(call: Call, rest: str) -> Reply:
+def _help(call: Call, rest: str) -> CommandReply:
     if name := words.first_word(rest.removeprefix("/"))[0]:
-        return Reply(listing=_usage(call, name)) if name in COMMANDS else _unknown(call, name)
+        return (
+            CommandReply(listing=_usage(call, name)) if name in COMMANDS else _unknown(call, name)
+        )
     listing = "\n".join(_usage(call, name) for name in COMMANDS)
-    return Reply(call.say(f"help.{call.front.name}"), listing)
+    return CommandReply(call.say(f"help.{call.front.name}"), listing)
 
 
-def _unknown(call: Call, name: str) -> Reply:
+def _unknown(call: Call, name: str) -> CommandReply:
     near = words.nearest(name, COMMANDS)
-    return Reply(call.say("unknown", name=one_line(name, 40), near=near), _usage(call, near))
+    return CommandReply(call.say("unknown", name=one_line(name, 40), near=near), _usage(call, near))
 
 
 def _usage(call: Call, name: str) -> str:
     return call.say(f"usage.{name}")
 
 
-COMMANDS: dict[str, Callable[[Call, str], Reply]] = {
+COMMANDS: dict[str, Callable[[Call, str], CommandReply]] = {
     "chat": conversation.chat,
     "image": conversation.image,
     "reset": conversation.reset,

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from src.commands import words
-from src.commands.call import Call, Misuse, Reply
+from src.commands.call import Call, CommandReply, Misuse
 from src.core.text import one_line
 from src.store import activity
 from src.store.spending import Spending, Spent, everyones, today
@@ -15,7 +15,7 @@ DAYS = 7
 USUAL_TURNS, MOST_TURNS = 10, 40
 
 
-def usage(call: Call, page: str) -> Reply:
+def usage(call: Call, page: str) -> CommandReply:
     settings, unlimited = call.settings, call.say("spent.unlimited")
     spending = Spending(call.table, settings, call.person.id)
     days = [today(settings) - timedelta(back) for back in range(DAYS)]
@@ -30,23 +30,23 @@ def usage(call: Call, page: str) -> Reply:
         resets=call.person.clock_at(spending.resets),
     )
     if not (call.front.is_admin() and (entries := _by_person(call, days))):
-        return Reply(text)
+        return CommandReply(text)
     return call.paged(f"{text}\n\n{call.say('spent.workspace', days=DAYS)}", entries, "usage", page)
 
 
-def logs(call: Call, rest: str) -> Reply:
+def logs(call: Call, rest: str) -> CommandReply:
     call.require_admin()
     try:
         count = words.whole(rest, 1, MOST_TURNS) if rest else USUAL_TURNS
     except ValueError:
         raise Misuse(call.say("logs.count", most=MOST_TURNS)) from None
     if not (turns := activity.recent_turns(call.table, count)):
-        return Reply(call.say("logs.none"))
+        return CommandReply(call.say("logs.none"))
     lines = (_logged(turn, ZoneInfo(call.person.timezone)) for turn in turns)
-    return Reply(call.say("logs", zone=call.person.timezone), "\n".join(lines))
+    return CommandReply(call.say("logs", zone=call.person.timezone), "\n".join(lines))
 
 
-def debug(call: Call, rest: str) -> Reply:
+def debug(call: Call, rest: str) -> CommandReply:
     call.require_admin()
     try:
         on = words.switch(rest) if rest else activity.is_debugging(call.table)
@@ -54,7 +54,9 @@ def debug(call: Call, rest: str) -> Reply:
         raise Misuse from None
     if rest:
         activity.set_debug(call.table, on)
-    return Reply(call.say("debug.on" if on else "debug.off", minutes=activity.DEBUG_SECONDS // 60))
+    return CommandReply(
+        call.say("debug.on" if on else "debug.off", minutes=activity.DEBUG_SECONDS // 60)
+    )
 
 
 def _by_person(call: Call, days: Sequence[date]) -> list[str]:

@@ -1,7 +1,7 @@
 """What a command is given, what it asks of Slack or the terminal, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -13,14 +13,16 @@ from src.core.people import Person, Place
 from src.core.text import unquoted
 from src.notices import notice
 from src.runtime.deadline import Deadline
+from src.store import journal
 from src.store.preferences import Preferences, change_preferences, load_preferences
 from src.store.table import Table
 
+T = TypeVar("T")
 MAX_TEXT_CHARS = 8000  # of instructions, or of a message added to the history
 PAGE_CHARS = 8000
 
 
-class Reply(Struct, frozen=True):
+class CommandReply(Struct, frozen=True):
     """Plain text, for the person alone."""
 
     text: str = ""
@@ -52,7 +54,7 @@ class Front(Protocol):
         """Those that can be found, by id."""
         ...
 
-    def ask(self, typed: str) -> Reply:
+    def ask(self, typed: str) -> CommandReply:
         """Put a question to the agent, in the person's own conversation."""
         ...
 
@@ -90,7 +92,11 @@ class Call(Struct, frozen=True, kw_only=True):
 
     def change(self, change: Callable[[Preferences], Preferences]) -> None:
         self.require_right_to_change()
-        change_preferences(self.table, self.place, change)
+        # Once: a retry must not undo what a later command has set.
+        self.once("change", type(None), lambda: change_preferences(self.table, self.place, change))
+
+    def once(self, step: str, kind: type[T], act: Callable[[], T]) -> T:
+        return journal.once(self.table, f"{self.key} {step}", kind, act)
 
     def require_right_to_change(self) -> None:
         if not (self.place.direct or self.front.is_admin()):
@@ -105,7 +111,7 @@ class Call(Struct, frozen=True, kw_only=True):
             raise Refusal(self.say("too_long", length=len(text), limit=limit))
         return text
 
-    def paged(self, heading: str, entries: Sequence[str], command: str, page: str) -> Reply:
+    def paged(self, heading: str, entries: Sequence[str], command: str, page: str) -> CommandReply:
         """The page of `entries` that was asked for, and how to get the next."""
         pages: list[list[str]] = [[]]
         room = PAGE_CHARS
@@ -121,4 +127,4 @@ class Call(Struct, frozen=True, kw_only=True):
             raise Misuse(self.say("no_page", count=len(pages))) from None
         if len(pages) > 1:
             heading += "\n" + self.say("page", number=number, count=len(pages), command=command)
-        return Reply(heading, "\n".join(pages[number - 1]).rstrip())
+        return CommandReply(heading, "\n".join(pages[number - 1]).rstrip())

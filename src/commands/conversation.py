@@ -5,39 +5,38 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from src.commands import words
-from src.commands.call import Call, Misuse, Refusal, Reply
-from src.core.links import KnownLinks
+from src.commands.call import Call, CommandReply, Misuse, Refusal
+from src.core.links import digests_in
 from src.core.messages import Message
 from src.core.people import Place
 from src.core.text import one_line
-from src.jobs.types import now_ts
 from src.store.conversations import MAX_LINKS, Conversation, StoredTurn
 from src.turn import prompt
 
 _SHOWN_CHARS = 300  # of each message
 
 
-def chat(call: Call, question: str) -> Reply:
+def chat(call: Call, question: str) -> CommandReply:
     if not question:
         raise Misuse
     return call.front.ask(question)
 
 
-def image(call: Call, description: str) -> Reply:
+def image(call: Call, description: str) -> CommandReply:
     if not description:
         raise Misuse
     return call.front.ask(call.say("draw", description=description))
 
 
-def reset(call: Call, rest: str) -> Reply:
+def reset(call: Call, rest: str) -> CommandReply:
     if rest:  # "/reset the counter in this code" is not meant for us
         raise Misuse
     place = _meant(call)
     Conversation(call.table, call.settings, place).reset(call.ts)
-    return Reply(call.say("reset.thread" if place.thread else f"reset.{call.front.name}"))
+    return CommandReply(call.say("reset.thread" if place.thread else f"reset.{call.front.name}"))
 
 
-def history(call: Call, page: str) -> Reply:
+def history(call: Call, page: str) -> CommandReply:
     if _meant(call).thread:
         messages, heading = call.front.thread(), "history.thread"
     else:
@@ -46,58 +45,62 @@ def history(call: Call, page: str) -> Reply:
         messages, heading = [m for turn in turns for m in turn.messages], "history"
     said = [message for message in messages if message.role != "tool"]
     if not said:
-        return Reply(call.say("history.empty"))
+        return CommandReply(call.say("history.empty"))
     entries = [f"{number}. {_shown(message)}" for number, message in enumerate(said, 1)]
     return call.paged(call.say(heading), entries[::-1], "history", page)
 
 
-def add(call: Call, rest: str) -> Reply:
-    conversation, ts, links = _editable(call), now_ts(), KnownLinks()
+def add(call: Call, rest: str) -> CommandReply:
+    conversation = _editable(call)
     role, typed = words.first_word(rest)
     if role not in ("user", "assistant") or not (text := call.free_text(typed)):
         raise Misuse
-    links.add(text)
-    message = (
-        prompt.request(call.person, ts, text) if role == "user" else Message.of("assistant", text)
-    )
-    added = StoredTurn(
-        key=call.key, ts=ts, messages=[message], typed=False, links=links.newest(MAX_LINKS)
-    )
+    is_asked, links = role == "user", digests_in(text)[-MAX_LINKS:]
+    said = prompt.request(call.person, call.ts, text) if is_asked else Message.of("assistant", text)
+    added = StoredTurn(key=call.key, ts=call.ts, messages=[said], typed=False, links=links)
     conversation.edit(lambda turns: [*(turn for turn in turns if turn.key != added.key), added])
-    return Reply(call.say("added"), _shown(message))
+    return CommandReply(call.say("added"), _shown(said))
 
 
-def delete(call: Call, rest: str) -> Reply:
+def delete(call: Call, rest: str) -> CommandReply:
     conversation = _editable(call)
     if not rest:
         raise Misuse
     turns = _since(conversation.reset_at(), conversation.turns())
     said = [(turn, at) for turn in turns for at, m in enumerate(turn.messages) if m.role != "tool"]
-    if not said:
-        raise Refusal(call.say("history.empty"))
-    try:
-        turn, at = said[words.whole(rest, 1, len(said)) - 1]
-    except ValueError:
-        raise Misuse(call.say("no_message", count=len(said))) from None
+
+    def pick() -> str:
+        if not said:
+            raise Refusal(call.say("history.empty"))
+        try:
+            return _identity(*said[words.whole(rest, 1, len(said)) - 1])
+        except ValueError:
+            raise Misuse(call.say("no_message", count=len(said))) from None
+
+    picked = call.once("pick", str, pick)  # on a retry, the number would mean the next message
+    if not (found := [each for each in said if _identity(*each) == picked]):
+        return CommandReply(call.say("deleted"))
+    turn, at = found[0]
 
     def edited(stored: list[StoredTurn]) -> list[StoredTurn]:
         if turn not in stored:
             raise Refusal(call.say("history.changed"))
-        kept = (_without(each, at) if each == turn else each for each in stored)
-        return [each for each in kept if each.messages]
+        return [_without(each, at) if each == turn else each for each in stored]
 
     conversation.edit(edited)
-    return Reply(call.say("deleted"), _shown(turn.messages[at]))
+    return CommandReply(call.say("deleted"), _shown(turn.messages[at]))
+
+
+def _identity(turn: StoredTurn, at: int) -> str:
+    return f"{turn.key} {len(turn.messages)} {at}"
 
 
 def _without(turn: StoredTurn, at: int) -> StoredTurn:
     """A call takes its results with it, and a question its attachments."""
-    end = at + (2 if turn.messages[at].calls else 1)
-    shorter = replace(turn, messages=turn.messages[:at] + turn.messages[end:])
-    if turn.messages[at].role != "user":
-        return shorter
-    # Under its old key, a thread would take the first message that is left for the question.
-    return replace(shorter, key=f"edited:{turn.key}", files=[f for f in turn.files if f.by_bot])
+    doomed = turn.messages[at]
+    end = at + (2 if doomed.calls else 1)
+    files = [file for file in turn.files if file.by_bot or doomed.role != "user"]
+    return replace(turn, messages=turn.messages[:at] + turn.messages[end:], files=files)
 
 
 def _meant(call: Call) -> Place:

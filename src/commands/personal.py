@@ -1,27 +1,25 @@
 """A person's memos and scheduled tasks, and erasing all that is theirs."""
 
-import time
-
 from msgspec.structs import replace
 
 from src.commands import words
-from src.commands.call import Call, Misuse, Refusal, Reply
+from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.store.erasure import erase
 from src.store.memos import Memos
 from src.store.tasks import Task, Tasks
 from src.tools.schedule import describe, shown_in
 
 
-def memos(call: Call, page: str) -> Reply:
+def memos(call: Call, page: str) -> CommandReply:
     own = [m for m in Memos(call.table, call.place).visible() if m.author == call.person.id]
     here = "" if call.place.direct else ".channel"
     if not own:
-        return Reply(call.say(f"memos.none{here}"))
+        return CommandReply(call.say(f"memos.none{here}"))
     entries = [f"• {memo.key}: {memo.content}" for memo in own]
     return call.paged(call.say(f"memos{here}"), entries, "memos", page)
 
 
-def tasks(call: Call, rest: str) -> Reply:
+def tasks(call: Call, rest: str) -> CommandReply:
     stored = Tasks(call.table)
     action, id = words.first_word(rest)
     if action in ("cancel", "resume"):
@@ -32,35 +30,36 @@ def tasks(call: Call, rest: str) -> Reply:
         raise Misuse
     here = "" if call.place.direct else ".channel"
     if not (shown := shown_in(call.place, stored)):
-        return Reply(call.say(f"tasks.none{here}"))
+        return CommandReply(call.say(f"tasks.none{here}"))
     entries = [describe(task, call.language) + "\n" for task in shown]
     return call.paged(call.say(f"tasks{here}"), entries, "tasks", id if action == "list" else rest)
 
 
-def ask_to_forget(call: Call, rest: str) -> Reply:
+def ask_to_forget(call: Call, rest: str) -> CommandReply:
     if rest:
         raise Misuse
-    return Reply(f"{call.say('forget.ask')}\n\n{_what_remains(call)}", asks_to_forget=True)
+    return CommandReply(f"{call.say('forget.ask')}\n\n{_what_remains(call)}", asks_to_forget=True)
 
 
-def forget(call: Call) -> Reply:
+def forget(call: Call) -> CommandReply:
     """Once the person has confirmed it. Raises `TableError`."""
-    erase(call.table, call.settings, call.person.id)
-    return Reply(f"{call.say('forget.done')}\n\n{_what_remains(call)}")
+    erase(call.table, call.settings, call.person.id, call.ts)
+    return CommandReply(f"{call.say('forget.done')}\n\n{_what_remains(call)}")
 
 
 def _what_remains(call: Call) -> str:
     return call.say(f"forget.remains.{call.front.name}")
 
 
-def _cancel(call: Call, stored: Tasks, id: str) -> Reply:
-    if not stored.cancel(call.person.id, id):
+def _cancel(call: Call, stored: Tasks, id: str) -> CommandReply:
+    if not call.once("find", bool, lambda: stored.get(call.person.id, id) is not None):
         raise Refusal(call.say("tasks.unknown"))
-    return Reply(call.say("tasks.cancelled", id=id))
+    stored.cancel(call.person.id, id)
+    return CommandReply(call.say("tasks.cancelled", id=id))
 
 
-def _resume(call: Call, stored: Tasks, id: str) -> Reply:
-    now = int(time.time())
+def _resume(call: Call, stored: Tasks, id: str) -> CommandReply:
+    now = int(float(call.ts))  # so that a retry starts the same run, which is done once
 
     def resumed(task: Task) -> Task:
         if task.next_run:
@@ -70,4 +69,4 @@ def _resume(call: Call, stored: Tasks, id: str) -> Reply:
     if not (task := stored.change(call.person.id, id, resumed)):
         raise Refusal(call.say("tasks.unknown"))
     details = describe(task, call.language) if task in shown_in(call.place, stored) else ""
-    return Reply(call.say("tasks.resumed", id=id), details)
+    return CommandReply(call.say("tasks.resumed", id=id), details)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from src import providers
 from src.commands import words
-from src.commands.call import Call, Misuse, Refusal, Reply
+from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.config import Language, ModelChoice, Provider
 from src.core.model import ModelError
 from src.core.text import one_line, unquoted
@@ -26,26 +26,28 @@ _ALIASES = {"negative_prompt": "image_negative", "lang": "language", "temp": "te
 _LANGUAGES = {"korean": "ko", "한국어": "ko", "english": "en", "영어": "en"}
 
 
-def system(call: Call, rest: str) -> Reply:
+def system(call: Call, rest: str) -> CommandReply:
     if not (text := call.free_text(rest)):
         text = call.preferences().system
-        return Reply(call.say("system" if text else "system.none", scope=call.scope), text)
+        return CommandReply(call.say("system" if text else "system.none", scope=call.scope), text)
     text = "" if words.keyword(text) == "clear" else text
     call.change(lambda old: replace(old, system=text))
-    return Reply(call.say("system.set" if text else "system.cleared", scope=call.scope), text)
+    return CommandReply(
+        call.say("system.set" if text else "system.cleared", scope=call.scope), text
+    )
 
 
-def agent(call: Call, rest: str) -> Reply:
+def agent(call: Call, rest: str) -> CommandReply:
     try:
         on = words.switch(rest) if rest else call.preferences().agent
     except ValueError:
         raise Misuse from None
     if rest:
         call.change(lambda old: replace(old, agent=on))
-    return Reply(call.say("agent.on" if on else "agent.off", scope=call.scope))
+    return CommandReply(call.say("agent.on" if on else "agent.off", scope=call.scope))
 
 
-def set_value(call: Call, rest: str) -> Reply:
+def set_value(call: Call, rest: str) -> CommandReply:
     if not rest:
         return _show(call, "settings", *_READERS)
     rest = unquoted(rest)
@@ -69,7 +71,7 @@ def set_value(call: Call, rest: str) -> Reply:
     return _store(call, {key: value})
 
 
-def models(call: Call, page: str) -> Reply:
+def models(call: Call, page: str) -> CommandReply:
     choices, current = call.settings.model_choices, _model(call, call.preferences())
     entries = [f"{'●' if choice == current else '○'} {choice}" for choice in choices]
     if call.front.is_admin():
@@ -89,12 +91,12 @@ def _offered(call: Call, provider: Provider) -> list[str]:
     return [call.say("models.offered", provider=provider), *(f"  {id}" for id in offered)]
 
 
-def _store(call: Call, values: dict[str, object]) -> Reply:
+def _store(call: Call, values: dict[str, object]) -> CommandReply:
     call.change(lambda old: replace(old, **values))
     return _show(call, "set.saved", *values)
 
 
-def _show(call: Call, heading: str, *keys: str) -> Reply:
+def _show(call: Call, heading: str, *keys: str) -> CommandReply:
     chosen, settings = call.preferences(), call.settings
     if chosen.model != str(_model(call, chosen)):  # it is no longer allowed, and so not used
         chosen = replace(chosen, model=None)
@@ -115,7 +117,7 @@ def _show(call: Call, heading: str, *keys: str) -> Reply:
         return call.say("set.unset") if default is None else call.say("set.default", value=default)
 
     listing = "\n".join(f"{key} = {shown(key)}" for key in keys)
-    return Reply(call.say(heading, scope=call.scope), listing)
+    return CommandReply(call.say(heading, scope=call.scope), listing)
 
 
 def _model(call: Call, chosen: Preferences) -> ModelChoice:

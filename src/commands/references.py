@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from src.commands import words
-from src.commands.call import Call, Misuse, Refusal, Reply
+from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.core.files import FileError
 from src.core.text import unquoted
 from src.images.prepare import load
@@ -18,7 +18,7 @@ _NUMBERS = ("fidelity", "strength")
 _Saved = tuple[SavedReference, ...]
 
 
-def ref(call: Call, rest: str) -> Reply:
+def ref(call: Call, rest: str) -> CommandReply:
     match words.first_word(rest):
         case ("" | "list", ""):
             pass
@@ -27,7 +27,9 @@ def ref(call: Call, rest: str) -> Reply:
             new = _new(call, given)
             _edit(call, lambda saved: _with(call, saved, new))
         case ("remove" | "delete", which) if which:
-            _edit(call, lambda saved: _without(call, saved, unquoted(which)))
+            call.require_right_to_change()
+            file = call.once("pick", str, lambda: _named(call, unquoted(which)).file)
+            _edit(call, lambda saved: tuple(each for each in saved if each.file != file))
         case ("clear", ""):
             _edit(call, lambda _: ())
         case _:
@@ -36,7 +38,9 @@ def ref(call: Call, rest: str) -> Reply:
         f"{n}. {each.label} ({each.type}, fidelity={each.fidelity:g}, strength={each.strength:g})"
         for n, each in enumerate(call.preferences().references, 1)
     ]
-    return Reply(call.say("ref" if lines else "ref.none", scope=call.scope), "\n".join(lines))
+    return CommandReply(
+        call.say("ref" if lines else "ref.none", scope=call.scope), "\n".join(lines)
+    )
 
 
 def _edit(call: Call, edit: Callable[[_Saved], _Saved]) -> None:
@@ -51,12 +55,13 @@ def _with(call: Call, saved: _Saved, new: list[SavedReference]) -> _Saved:
     return tuple(merged.values())
 
 
-def _without(call: Call, saved: _Saved, which: str) -> _Saved:
+def _named(call: Call, which: str) -> SavedReference:
+    saved = call.preferences().references
     by_label = {each.label.casefold(): each for each in saved}
     by_number = {str(number): each for number, each in enumerate(saved, 1)}
     if not (found := (by_label | by_number).get(which.casefold())):
         raise Misuse(call.say("ref.unknown"))
-    return tuple(each for each in saved if each is not found)
+    return found
 
 
 def _new(call: Call, given: str) -> list[SavedReference]:

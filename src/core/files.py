@@ -22,6 +22,7 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
     media_type: str = ""  # as claimed by its source; `text/html` for a canvas
     size: int = 0
     by_bot: bool = False
+    source: str = ""  # the `ts` of the message that carries it
 
 
 class Upload(Struct, frozen=True):
@@ -47,9 +48,13 @@ class Files(Protocol):
         """A rendering in a common format, where there is one: the way to see HEIC."""
         ...
 
-    def share(self, kind: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
+    def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
         """Give the asker a file. Raises `FileError`.
 
-        If a crashed attempt at this turn has shared this file of `kind`, `make` is not called.
+        If an earlier attempt at this turn has shared a file under `id`, `make` is not called.
         """
+        ...
+
+    def shared(self) -> list[Attachment]:
+        """What `share` has given in this run."""
         ...

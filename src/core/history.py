@@ -8,6 +8,9 @@ from src.core.messages import Image, Message, Part, Text, ToolCall, ToolResult
 from src.core.text import shorten
 
 NOT_RUN = "This call did not finish."
+NOT_KEPT = "[This result is not kept, since Slack may have changed. Call again if you need it.]"
+WITHHELD = "[The call was made. Its arguments and its result are no longer available.]"
+_NARRATION_BYTES = 160  # a sentence or two; Hangul takes three bytes, and says as much more
 _PICTURE_GONE = "[A picture was shown here. Read it again to see it.]"
 _SHORTEST = 200
 
@@ -17,8 +20,32 @@ def size(messages: Iterable[Message]) -> int:
 
 
 def storable(messages: Iterable[Message]) -> list[Message]:
-    """Without signed reasoning and pictures: any provider accepts it, and it is small."""
-    return repair(Message(m.role, tuple(map(_without_pictures, m.parts))) for m in messages)
+    """Without signed reasoning, pictures and Slack's messages. Any provider accepts it."""
+    return repair(_with_parts(m, map(_storable_part, m.parts)) for m in messages)
+
+
+def is_narration(text: str) -> bool:
+    """Whether text before a call only announces it, as "Let me look that up." does."""
+    return len(text.strip().encode()) <= _NARRATION_BYTES and "\n" not in text.strip()
+
+
+def without_tool_data(messages: Sequence[Message]) -> list[Message]:
+    """Only what people were shown, and which tools were used. An effect yet to come stays whole."""
+    results = [result for message in messages for result in message.results]
+    to_come = {result.call_id for result in results if result.pending and result.has_effect}
+
+    def blanked(part: Part) -> Part:
+        match part:
+            case ToolCall() if part.id not in to_come:
+                return replace(part, arguments="{}")
+            case ToolResult() if part.call_id not in to_come:
+                return replace(part, text=WITHHELD, images=(), transient=False, pending=False)
+        return part
+
+    return [
+        _with_parts(m, map(blanked, m.calls if m.calls and is_narration(m.text) else m.parts))
+        for m in messages
+    ]
 
 
 def repair(messages: Iterable[Message]) -> list[Message]:
@@ -83,7 +110,7 @@ def trim_turns(turns: Sequence[Sequence[Message]], limit: int) -> list[list[Mess
         excess -= size(old[dropped])
         dropped += 1
     # Signed reasoning is tied to the text before it, which has just changed.
-    return [[Message(m.role, m.parts) for m in turn] for turn in [*old[dropped:], last]]
+    return [[replace(m, replay=None) for m in turn] for turn in [*old[dropped:], last]]
 
 
 def _cap(turn: Sequence[Message], text_cap: int, tool_cap: int) -> list[Message]:
@@ -97,12 +124,19 @@ def _cap(turn: Sequence[Message], text_cap: int, tool_cap: int) -> list[Message]
                 return replace(part, arguments='{"note": "long arguments, not kept"}')
         return part
 
-    return [Message(message.role, tuple(map(cap, message.parts))) for message in turn]
+    return [_with_parts(message, map(cap, message.parts)) for message in turn]
 
 
-def _without_pictures(part: Part) -> Part:
+def _with_parts(message: Message, parts: Iterable[Part]) -> Message:
+    return replace(message, parts=tuple(parts), replay=None)
+
+
+def _storable_part(part: Part) -> Part:
+    if isinstance(part, ToolResult) and part.transient:
+        return replace(part, text=NOT_KEPT, images=(), transient=False, pending=True)
     if isinstance(part, ToolResult) and part.images:
-        return replace(part, text=f"{part.text}\n{_PICTURE_GONE}", images=())
+        text = f"{part.text}\n{_PICTURE_GONE}"
+        return replace(part, text=text, images=(), pending=not part.has_effect)
     return Text(_PICTURE_GONE) if isinstance(part, Image) else part
 
 

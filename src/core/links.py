@@ -1,5 +1,6 @@
 """Which addresses came from a person, a search or a page, and so cannot carry data out."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from urllib.parse import quote
@@ -8,27 +9,51 @@ from src.core.addresses import WEB_SCHEME, written_in
 
 
 class KnownLinks:
+    """It holds digests, which are small and give away no signed address when they are stored."""
+
     def __init__(self, urls: Iterable[str] = ()) -> None:
-        self._known = dict.fromkeys(map(_plain, urls))  # in order of arrival
+        self._inherited = {digest(_plain(url)) for url in urls}
+        self._added: dict[str, None] = {}  # in order of arrival
 
     def add(self, text: str) -> None:
         """Note every address in `text`, which the model must have had no hand in."""
-        self.update(dict.fromkeys(written_in(text)))
+        self.add_digests(digests_in(text))
+
+    def add_digests(self, digests: Iterable[str]) -> None:
+        self._added |= dict.fromkeys(digests)
 
     def update(self, urls: Iterable[str]) -> None:
-        self._known |= dict.fromkeys(map(_plain, urls))
+        self.add_digests(digest(_plain(url)) for url in urls)
+
+    def inherit(self, digests: Iterable[str]) -> None:
+        """Those that are stored elsewhere, and need not be stored again."""
+        self._inherited.update(digests)
+
+    def added(self) -> list[str]:
+        return list(self._added)
 
     def __contains__(self, url: str) -> bool:
-        return _plain(url) in self._known
+        return self._knows(digest(_plain(url)))
 
     def known_in(self, text: str) -> list[str]:
-        """The known ones among the addresses in `text`."""
-        found = KnownLinks()
-        found.add(text)
-        return [url for url in found._known if url in self._known]
+        """The digests of the known ones among the addresses in `text`."""
+        return list(filter(self._knows, digests_in(text)))
 
-    def newest(self, count: int) -> list[str]:
-        return list(self._known)[-count:]
+    def _knows(self, digest: str) -> bool:
+        return digest in self._added or digest in self._inherited
+
+
+def addresses_in(text: str) -> list[str]:
+    """Each way to read each address, in its plain form."""
+    return list(dict.fromkeys(map(_plain, dict.fromkeys(written_in(text)))))
+
+
+def digests_in(text: str) -> list[str]:
+    return list(map(digest, addresses_in(text)))
+
+
+def digest(plain_address: str) -> str:
+    return hashlib.blake2b(plain_address.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def _plain(url: str) -> str:

@@ -29,6 +29,9 @@ class ToolResult(Struct, frozen=True, tag="result", omit_defaults=True):
     is_error: bool = False
     images: tuple[Image, ...] = ()
     in_doubt: bool = False  # it failed, but may have had its effect
+    has_effect: bool = False  # the call is of a tool that changes something
+    transient: bool = False  # never stored: Slack is the record of it, and may have changed
+    pending: bool = False  # this stands in for the result; a turn that resumes makes the call
 
 
 Part = Text | Image | ToolCall | ToolResult
@@ -50,6 +53,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     role: Role
     parts: tuple[Part, ...]
     replay: Replay | None = None
+    source: str = ""  # the `ts` of the asker's message in Slack, whose edits it follows
 
     @classmethod
     def of(cls, role: Role, text: str) -> "Message":
@@ -93,7 +97,11 @@ class ReasoningDelta(Struct, frozen=True):
 
 
 class Retracted(Struct, frozen=True):
-    """The text so far is not the answer: a tool call followed it, or another attempt begins."""
+    """This hop's text is not of the answer: it only announced a call, or another attempt begins."""
+
+
+class Kept(Struct, frozen=True):
+    """This hop's text stays in the answer, although calls follow it."""
 
 
 class HopEnded(Struct, frozen=True):
@@ -110,10 +118,6 @@ class ToolsStarted(Struct, frozen=True):
     calls: tuple[ToolCall, ...]
 
 
-class ToolsEnded(Struct, frozen=True):
-    message: Message
-
-
 class Proposal(Struct, frozen=True):
     """A call that a person has to approve, and what they are shown of it."""
 
@@ -121,11 +125,12 @@ class Proposal(Struct, frozen=True):
     preview: str
 
 
-class Paused(Struct, frozen=True):
-    """The run has ended until somebody decides on these calls."""
+class ToolsEnded(Struct, frozen=True):
+    """With proposals, the run has ended until somebody decides on them."""
 
-    proposals: tuple[Proposal, ...]
+    message: Message
+    proposals: tuple[Proposal, ...] = ()
 
 
 ModelEvent = TextDelta | ReasoningDelta | Retracted | HopEnded
-Event = ModelEvent | ToolsStarted | ToolsEnded | Paused
+Event = ModelEvent | Kept | ToolsStarted | ToolsEnded

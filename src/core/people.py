@@ -1,9 +1,15 @@
-"""Who asks, and where."""
+"""Who asks, where and when."""
 
+import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+
+
+def now_ts() -> str:
+    """The present, in the form of a message's `ts`."""
+    return f"{time.time():.6f}"
 
 
 class Person(Struct, frozen=True):

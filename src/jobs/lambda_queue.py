@@ -11,6 +11,11 @@ from src.config import Settings
 from src.jobs.types import Job
 from src.runtime import net
 from src.runtime.environment import lambda_function
+from src.store import migrations
+from src.store.table import FORMAT
+
+# Lambda drops the 17th invocation of a chain. The request and the first job are two of them.
+MAX_DEPTH = 13
 
 
 class Context(Protocol):
@@ -30,12 +35,13 @@ class Invoker:
         self._client.invoke(
             FunctionName=lambda_function(),
             InvocationType="Event",
-            Payload=msgspec.json.encode({"job": job}),
+            Payload=msgspec.json.encode({"job": job, "format": FORMAT}),
         )
 
 
 def job_in(event: dict[str, Any]) -> Job:
-    job: Job = msgspec.convert(event["job"], Job)
+    is_current = event.get("format") == FORMAT  # the queues outlast an upgrade
+    job: Job = msgspec.convert(event["job"] if is_current else migrations.job(event["job"]), Job)
     return job
 
 

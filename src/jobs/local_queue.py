@@ -17,15 +17,13 @@ from msgspec.structs import replace
 from src.jobs.types import Job
 from src.runtime import log
 from src.runtime.deadline import Deadline
-from src.runtime.tasks import spawn
-from src.store.claims import LEASE_SECONDS
+from src.runtime.tasks import spawn_detached
+from src.runtime.timings import Timings
 from src.store.records import Records
 from src.store.table import DAY, Table, TableError
 
 JOB_SECONDS = 600
 TRIES = 3  # of the work, and then as many of giving up
-RETRY_SECONDS = 5.0  # after the first try, and twice that after the second
-MAX_AGE_SECONDS = 900  # as on Lambda
 Step = Callable[[Job, Deadline], None]
 
 
@@ -41,7 +39,8 @@ class _Entry(Struct, frozen=True, kw_only=True):
 class JobQueue:
     """Each job has a thread of its own, so none waits behind another."""
 
-    def __init__(self, table: Table, work: Step, give_up: Step) -> None:
+    def __init__(self, table: Table, work: Step, give_up: Step, timings: Timings) -> None:
+        self._timings = timings
         self._records = Records(table, "job", _Entry, due_at=lambda entry: entry.due_at)
         self._work, self._give_up, self._owner = work, give_up, os.urandom(6).hex()
         self._running: dict[str, _Entry] = {}
@@ -55,7 +54,7 @@ class JobQueue:
             job=job,
             accepted_at=time.time(),
             owner=self._owner,
-            due_at=_lease_end(),
+            due_at=self._lease_end(),
         )
         try:
             self._records.create(entry.id, entry, ttl=DAY, user=job.sender.id)
@@ -84,14 +83,13 @@ class JobQueue:
     def _start(self, entry: _Entry) -> None:
         with self._changed:
             self._running[entry.id] = entry
-        spawn(self._run, entry)
+        spawn_detached(self._run, entry)
 
     def _run(self, entry: _Entry) -> None:
         log.request_id.set(entry.id)
-        log.verbose.set(False)
         try:
             while entry.tries <= 2 * TRIES and not self._try(entry):
-                if self._closing.wait(RETRY_SECONDS * (entry.tries % TRIES)):
+                if self._closing.wait(self._timings.local_retry_pause * (entry.tries % TRIES)):
                     return  # the next process adopts it
                 entry = self._running[entry.id] = replace(entry, tries=entry.tries + 1)
                 with contextlib.suppress(TableError):
@@ -105,7 +103,8 @@ class JobQueue:
                 self._changed.notify_all()
 
     def _try(self, entry: _Entry) -> bool:
-        hopeless = entry.tries > TRIES or time.time() - entry.accepted_at > MAX_AGE_SECONDS
+        is_too_old = time.time() - entry.accepted_at > self._timings.local_max_age
+        hopeless = entry.tries > TRIES or is_too_old
         try:
             (self._give_up if hopeless else self._work)(entry.job, Deadline(JOB_SECONDS))
         except Exception as error:
@@ -115,11 +114,9 @@ class JobQueue:
 
     def _renew(self, entry: _Entry) -> None:
         def renewed(old: _Entry | None) -> _Entry | None:
-            if (
-                old is None or old.owner != self._owner
-            ):  # forgotten at its sender's wish, or adopted
+            if old is None or old.owner != self._owner:  # erased by `/ai forget`, or adopted
                 return old
-            return replace(old, due_at=_lease_end(), tries=max(old.tries, entry.tries))
+            return replace(old, due_at=self._lease_end(), tries=max(old.tries, entry.tries))
 
         self._records.update(entry.id, renewed, ttl=DAY, user=entry.job.sender.id)
 
@@ -127,7 +124,7 @@ class JobQueue:
         def adopted(old: _Entry | None) -> _Entry | None:
             if old is None or old.due_at > time.time():  # the index lags
                 return old
-            return replace(old, owner=self._owner, due_at=_lease_end(), tries=old.tries + 1)
+            return replace(old, owner=self._owner, due_at=self._lease_end(), tries=old.tries + 1)
 
         entry = self._records.update(listed.id, adopted, ttl=DAY, user=listed.job.sender.id)
         if entry and entry.owner == self._owner:
@@ -138,6 +135,5 @@ class JobQueue:
         self._records.delete(id)
         self._done.discard(id)
 
-
-def _lease_end() -> int:
-    return int(time.time()) + LEASE_SECONDS
+    def _lease_end(self) -> int:
+        return int(time.time() + self._timings.lease)

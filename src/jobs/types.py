@@ -1,20 +1,16 @@
 """What the request path hands to the worker. Jobs with the same `key` are done once."""
 
-import time
 from typing import Any
 
 from msgspec import Struct, field
 
-from src.core.people import Place
+from src.core.people import Place, now_ts
 
-
-def now_ts() -> str:
-    """The present, in the form of a message's `ts`."""
-    return f"{time.time():.6f}"
+RawMessage = dict[str, Any]  # as Slack sent it; the worker decodes it
 
 
 class Installation(Struct, frozen=True):
-    """The installation: who the bot is, and which workspace it belongs to."""
+    """Who the bot is, and which workspace it belongs to."""
 
     bot_user: str
     team: str
@@ -33,9 +29,10 @@ class _Job(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     channel: str
     sender: Sender
     ts: str = field(default_factory=now_ts)  # its message's, or else when it came in
-    home: Installation | None = None  # only events name it; other jobs have to ask Slack
+    installation: Installation | None = None  # only events name it; other jobs have to ask Slack
     thread_ts: str | None = None  # the thread in which it happened
     response_url: str = ""
+    depth: int = 0  # how many jobs in a row have handed over to get here
 
     @property
     def direct(self) -> bool:
@@ -51,27 +48,72 @@ def message_key(channel: str, ts: str) -> str:
     return f"{channel}:{ts}"
 
 
-class Question(_Job, frozen=True, kw_only=True):
-    """The only job that reaches the model. Commands, reactions and tasks hand one over."""
+class Posted(Struct, frozen=True, tag=True):
+    """A mention or a direct message."""
 
-    message: dict[str, Any]  # as Slack sends one
+    message: RawMessage
+
+
+class Commanded(Struct, frozen=True, tag=True):
+    """`/ai chat`. The bot shows the question itself, as the root of the answer's thread."""
+
+    message: RawMessage
+
+
+class Reacted(Struct, frozen=True, tag=True):
+    instruction: str
+    about: RawMessage
+
+
+class Scheduled(Struct, frozen=True, tag=True):
+    task: str
+    prompt: str
+    links: tuple[str, ...] = ()  # digests of the addresses in it that a person gave
+
+
+FirstTrigger = Posted | Commanded | Reacted | Scheduled
+
+
+class Resumed(Struct, frozen=True, tag=True):
+    """The asker has decided on a paused turn."""
+
+    approval: str
+    origin: str  # the key of the job with which the turn began
+    first: FirstTrigger
+
+
+Trigger = FirstTrigger | Resumed
+
+
+class Question(_Job, frozen=True, kw_only=True):
+    """The only job that reaches the model. Commands, reactions and the tick hand one over."""
+
+    trigger: Trigger
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
-    about: dict[str, Any] | None = None  # the message that a reaction was added to
-    heading: str = ""  # says what is being answered, where no message does
-    approval: str = ""  # the key of the paused turn that this one goes on from ...
-    first_key: str = ""  # ... and of the turn with which it all began
-    task: str = ""  # the id of the scheduled task that this turn runs ...
-    task_links: tuple[str, ...] = ()  # ... and the addresses in it that a person gave
 
     @property
     def origin(self) -> str:
         """The key under which the question and its whole answer are remembered."""
-        return self.first_key or self.key
+        return self.trigger.origin if isinstance(self.trigger, Resumed) else self.key
+
+    @property
+    def first_trigger(self) -> FirstTrigger:
+        return self.trigger.first if isinstance(self.trigger, Resumed) else self.trigger
 
     @property
     def typed(self) -> bool:
         """Whether the question is itself a message in Slack."""
-        return self.origin == message_key(self.channel, self.ts)
+        return isinstance(self.first_trigger, Posted)
+
+    @property
+    def heading(self) -> str:
+        """What is being answered, where no message says it."""
+        match self.trigger:
+            case Reacted(instruction):
+                return instruction
+            case Scheduled(prompt=prompt):
+                return f"⏰ {prompt}"
+        return ""
 
     @property
     def place(self) -> Place:
@@ -82,7 +124,7 @@ class Question(_Job, frozen=True, kw_only=True):
 
 class Command(_Job, frozen=True, kw_only=True):
     text: str  # with Slack's markup, without `/ai`
-    message: dict[str, Any] | None = None  # for `@bot /command`; none for the slash command
+    message: RawMessage | None = None  # for `@bot /command`; none for the slash command
 
 
 class Click(_Job, frozen=True, kw_only=True):
@@ -96,6 +138,13 @@ class Reaction(_Job, frozen=True, kw_only=True):
     message_ts: str
 
 
+class MessageRevised(_Job, frozen=True, kw_only=True):
+    """Somebody has edited or deleted a message of theirs, at `ts`."""
+
+    message_ts: str
+    message: RawMessage | None = None  # none if deleted
+
+
 class StopPressed(_Job, frozen=True, kw_only=True):
     """Slack's own Stop button, in agent view."""
 
@@ -104,5 +153,5 @@ class Opened(_Job, frozen=True, kw_only=True):
     """Somebody has opened the bot's Messages tab, in agent view."""
 
 
-Control = Command | Click | Reaction | StopPressed | Opened
+Control = Command | Click | Reaction | MessageRevised | StopPressed | Opened
 Job = Question | Control

@@ -36,6 +36,7 @@ class RemoteTool(Struct, frozen=True, omit_defaults=True):
     description: str
     parameters: dict[str, Any]
     has_headers: bool = False  # some arguments are sent as HTTP headers too
+    read_only: bool = False  # so the server says
 
 
 class Listing(Struct, frozen=True):
@@ -105,6 +106,7 @@ class Catalogue:
                     (each.description or each.title or name)[:DESCRIPTION_CHARS],
                     portable(each.input_schema),
                     has_headers='"x-mcp-header"' in json.dumps(each.input_schema),
+                    read_only=bool(each.annotations and each.annotations.read_only_hint),
                 )
                 if (size := len(msgspec.json.encode(tool))) <= min(room, MAX_TOOL_BYTES):
                     tools.append(tool)

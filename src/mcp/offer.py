@@ -2,11 +2,10 @@
 
 import json
 import re
-import sys
 from typing import Any
 
 from src.config import McpServer, Settings
-from src.core.links import KnownLinks
+from src.core.links import addresses_in
 from src.core.messages import ToolSpec
 from src.core.people import Place
 from src.core.text import shorten
@@ -101,7 +100,15 @@ def _tool(name: str, server: McpServer, remote: RemoteTool) -> Tool:
 
     description = f"{remote.description}\n(`{remote.name}` of the system `{name}`)"
     spec = ToolSpec(model_name(name, remote.name), description, remote.parameters)
-    return Tool(spec=spec, run=run, preview=preview, timeout=CALL_SECONDS)
+    return Tool(
+        spec=spec,
+        run=run,
+        preview=preview,
+        timeout=CALL_SECONDS,
+        # A call that was approved is never made again, whatever the server says of it.
+        effect="none" if remote.read_only and remote.name in server.no_approval else "once",
+        members_only=lambda _: not server.guests,
+    )
 
 
 def _json(value: object) -> str:
@@ -128,7 +135,5 @@ def _escape(character: str) -> str:
 
 def _links_in(result: str, arguments: str) -> list[str]:
     """A result may echo the arguments, and so an address that the model made up."""
-    found = KnownLinks()
-    found.add(result)
-    links = found.newest(sys.maxsize)
+    links = addresses_in(result)
     return [link for link in links if (host := _HOST.match(link)) and host[1] not in arguments]

@@ -145,12 +145,22 @@ NOTICES: dict[str, tuple[str, str]] = {
         "Only the person who asked can decide this.",
         "질문한 사람만 결정할 수 있습니다.",
     ),
-    "approval.unknown": (
-        "I do not know whether the approved action went through, and I have not repeated it. "
+    "approval.too_late": (
+        "It had been approved and has already begun, so it can no longer be denied.",
+        "이미 승인되어 실행이 시작됐기 때문에 거부할 수 없습니다.",
+    ),
+    # Actions.
+    "effect.unknown": (
+        "I do not know whether an action went through, and I have not repeated it. "
         "Please check before asking again.",
-        "승인한 작업이 실행되었는지 확인할 수 없으며, 다시 실행하지는 않았습니다. "
+        "실행되었는지 확인할 수 없는 작업이 있으며, 다시 실행하지는 않았습니다. "
         "다시 요청하기 전에 결과를 확인해 주세요.",
     ),
+    "effect.done": (
+        "These are done already, so leave them out if you ask once more: {tools}.",
+        "다음 작업은 이미 실행했으니 다시 요청할 때는 빼 주세요: {tools}",
+    ),
+    "effect.only": ("Done: {tools}.", "요청하신 작업을 마쳤습니다: {tools}"),
     # Suggested prompts, in agent view.
     "suggest.news.title": ("Search the web", "웹 검색"),
     "suggest.news": ("What is today's main technology news?", "오늘의 주요 기술 뉴스를 알려 줘."),

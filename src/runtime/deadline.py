@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Literal, TypeVar
 
-from src.runtime.tasks import spawn
+from src.runtime.tasks import spawn, task_group
 
 T = TypeVar("T")
 Reason = Literal[
@@ -22,7 +22,6 @@ class Interrupted(Exception):
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.notice = "timeout" if reason == "timeout" else "stopped"
 
 
 class Deadline:
@@ -56,6 +55,10 @@ class Deadline:
         inner = Deadline(self.remaining(seconds))
         self._watch(lambda: inner.stop(self._stopped or "timeout"))
         return inner
+
+    def owning_threads(self, grace: float) -> contextlib.AbstractContextManager[None]:
+        """A job's task group: when the block ends, this stops, and its threads are joined."""
+        return task_group(lambda: self.stop("abandoned"), grace)
 
     @contextlib.contextmanager
     def on_stop(self, abort: Callable[[], object]) -> Iterator[None]:
@@ -106,7 +109,7 @@ class Deadline:
         finally:
             inner.stop("abandoned")
             with contextlib.suppress(TimeoutError):
-                pumping.exception(timeout=0.5)  # let it clean up before Lambda freezes it
+                pumping.exception(timeout=0.5)  # it counts what the hop has spent
 
     def _watch(self, abort: Callable[[], object]) -> None:
         with self._lock:

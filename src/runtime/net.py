@@ -52,7 +52,15 @@ def aws(service: str, region: str, *, timeout: float, attempts: int = 1) -> Any:
         max_pool_connections=50,
     )
     with _aws_lock:
-        return _session().create_client(service, region_name=region, config=config)
+        client = _session().create_client(service, region_name=region, config=config)
+
+    def drop_idle_connections(caught_exception: Exception | None, **_: object) -> None:
+        if caught_exception:
+            client.close()
+
+    # Connections that idled in a frozen container die together: a retry must not take the next.
+    client.meta.events.register_first("needs-retry", drop_idle_connections)
+    return client
 
 
 @functools.cache

@@ -26,6 +26,7 @@ class Timings(Struct, frozen=True, kw_only=True):
 
     # A turn
     longest_turn: float = 30 * 60
+    longest_stretch: float = 15 * 60  # of work in one invocation; Lambda's timeout is shorter
     join_grace: float = 10  # for threads that were told to stop
 
     # The local queue

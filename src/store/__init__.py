@@ -8,7 +8,7 @@ def open_table(settings: Settings) -> Table:
     if settings.dynamodb_table_name:
         from src.store.dynamodb import DynamoTable
 
-        return DynamoTable(settings.dynamodb_table_name, settings.aws_region)
+        return DynamoTable(settings.dynamodb_table_name, settings.aws_region, settings.timings)
     from platformdirs import user_data_path
 
     from src.store.sqlite import SqliteTable

@@ -1,6 +1,7 @@
 """The table in DynamoDB."""
 
 import itertools
+import os
 import time
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -8,10 +9,9 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from src.runtime import log, net
-from src.store.table import FORMAT, Item, TableError
+from src.runtime.timings import Timings
+from src.store.table import FOREVER, FORMAT, Item, TableError
 
-TIMEOUT_SECONDS = 1
-REST_SECONDS = 3  # after a failure, so that a turn waits for a sick table once, not per call
 _NUMBER = "n:"  # each number is an attribute of its own, which DynamoDB can change alone
 _DUE = "due"  # the one partition of `due-index`
 
@@ -21,8 +21,8 @@ class _ConditionFailed(Exception):
 
 
 class DynamoTable:
-    def __init__(self, name: str, region: str) -> None:
-        self._name, self._region = name, region
+    def __init__(self, name: str, region: str, timings: Timings = Timings()) -> None:
+        self._name, self._region, self._timings = name, region, timings
         self._resting_until = 0.0
 
     def read(self, id: str) -> Item | None:
@@ -33,7 +33,7 @@ class DynamoTable:
     def write(self, item: Item, replaces: str | None) -> bool:
         stored = {
             "id": {"S": item.id},
-            "format": _n(FORMAT),
+            "format": _n(item.format),
             "expire_at": _n(item.expire_at),
             "data": {"S": item.data},
             "revision": {"S": item.revision},
@@ -69,6 +69,7 @@ class DynamoTable:
         drop: Collection[str] = (),
     ) -> dict[str, int]:
         sets = {"format": _n(FORMAT), "expire_at": _n(expire_at)}
+        sets |= {"last_write": {"S": os.urandom(8).hex()}}
         sets |= {"user": {"S": user}} if user else {}
         sets |= {_NUMBER + name: _n(value) for name, value in put.items()}
         adds = {_NUMBER + name: _n(value) for name, value in add.items()}
@@ -79,15 +80,20 @@ class DynamoTable:
             "ADD": [f"#{slot[name]} :{slot[name]}" for name in adds],
             "REMOVE": [f"#{slot[name]}" for name in drops],
         }
-        reply = self._call(
-            "update_item",
-            attempts=1 if add else 2,  # an addition whose reply was lost must not count twice
-            Key={"id": {"S": id}},
-            UpdateExpression=" ".join(f"{k} {', '.join(v)}" for k, v in clauses.items() if v),
-            ExpressionAttributeNames={f"#{alias}": name for name, alias in slot.items()},
-            ExpressionAttributeValues={f":{slot[name]}": v for name, v in (sets | adds).items()},
-            ReturnValues="ALL_NEW",
-        )
+        try:
+            reply = self._call(
+                "update_item",
+                Key={"id": {"S": id}},
+                UpdateExpression=" ".join(f"{k} {', '.join(v)}" for k, v in clauses.items() if v),
+                # botocore may repeat a write that landed, and an addition must not count twice.
+                ConditionExpression=f"NOT #{slot['last_write']} = :{slot['last_write']}",
+                ExpressionAttributeNames={f"#{alias}": name for name, alias in slot.items()},
+                ExpressionAttributeValues={f":{slot[k]}": v for k, v in (sets | adds).items()},
+                ReturnValues="ALL_NEW",
+            )
+        except _ConditionFailed:
+            landed = self.read(id)
+            return landed.numbers if landed else {}
         return _item(reply["Attributes"]).numbers
 
     def listed_under(self, user: str, limit: int | None = None) -> list[Item]:
@@ -126,11 +132,12 @@ class DynamoTable:
             return False
         return True
 
-    def _call(self, operation: str, attempts: int = 2, **arguments: Any) -> Any:
+    def _call(self, operation: str, **arguments: Any) -> Any:
         if time.monotonic() < self._resting_until:
             raise TableError("the table failed a moment ago")
         try:
-            client = net.aws("dynamodb", self._region, timeout=TIMEOUT_SECONDS, attempts=attempts)
+            timeout = self._timings.table_timeout
+            client = net.aws("dynamodb", self._region, timeout=timeout, attempts=2)
             return getattr(client, operation)(TableName=self._name, **arguments)
         except (ClientError, BotoCoreError) as error:
             code = type(error).__name__
@@ -139,7 +146,7 @@ class DynamoTable:
             if code == "ConditionalCheckFailedException":
                 raise _ConditionFailed from None
             if code != "ValidationException":  # that is one request's fault, not the table's
-                self._resting_until = time.monotonic() + REST_SECONDS
+                self._resting_until = time.monotonic() + self._timings.table_rest
             log.warning("table.failed", operation=operation, code=code)
             raise TableError(code) from error
 
@@ -151,7 +158,8 @@ def _n(number: float) -> dict[str, str]:
 def _item(stored: dict[str, dict[str, str]]) -> Item:
     return Item(
         id=stored["id"]["S"],
-        expire_at=int(stored["expire_at"]["N"]),
+        expire_at=int(stored.get("expire_at", {}).get("N", FOREVER)),
+        format=int(stored.get("format", {}).get("N", 0)),
         data=stored.get("data", {}).get("S", ""),
         revision=stored.get("revision", {}).get("S", ""),
         numbers={

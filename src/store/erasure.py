@@ -1,26 +1,28 @@
 """Erases what is stored about one person."""
 
+import contextlib
+
 from src.config import Settings
 from src.core.people import Place
-from src.jobs.types import now_ts
-from src.store.conversations import Conversation
+from src.store.conversations import Conversation, mark_reset
 from src.store.memos import Memos
+from src.store.records import UnreadableRecord
 from src.store.spending import Spending
 from src.store.table import Table
 
 
-def erase(table: Table, settings: Settings, user: str) -> None:
+def erase(table: Table, settings: Settings, user: str, ts: str) -> None:
     """Safe to repeat. Conversations are reset, or a running turn or Slack would refill them."""
     home = Place("", user, direct=True)
-    Conversation(table, settings, home).reset(now_ts())
-    Memos(table, home).forget_all()
+    Conversation(table, settings, home).reset(ts)
+    with contextlib.suppress(UnreadableRecord):  # one's own are deleted below, read or not
+        Memos(table, home).forget_all()
     # The index may lag, so what has a known key does not wait to be listed.
-    ids = {f"preferences#{user}", f"tasks#{user}"} | {item.id for item in table.listed_under(user)}
+    ids = {f"preferences#{user}", f"memos#{user}", f"memo-channels#{user}", f"tasks#{user}"}
+    ids |= {item.id for item in table.listed_under(user)}
     for id in ids:
         kind, _, key = id.partition("#")
-        if kind == "conversation" and key != home.conversation:
-            channel, _, thread = key.partition(":")
-            Conversation(table, settings, Place(channel, user, True, thread)).reset(now_ts())
-        else:
-            table.delete(id)
+        if kind == "conversation":
+            mark_reset(table, key, ts)
+        table.delete(id)
     Spending(table, settings, user).forget_past_days()

@@ -1,11 +1,12 @@
 """Lasting notes, kept where they were saved."""
 
+import contextlib
 from collections.abc import Callable
 
 from msgspec import Struct
 
 from src.core.people import Place
-from src.store.records import Records
+from src.store.records import Records, UnreadableRecord
 from src.store.table import Table
 
 MAX_MEMOS = 50  # in one channel, or in one person's direct messages
@@ -76,7 +77,8 @@ class Memos:
         """Erase the person's memos, wherever they were saved."""
         user = self._place.user
         for scope in [user, *(self._channels.get(user) or [])]:
-            self._remove(scope, lambda memo: memo.author == user)
+            with contextlib.suppress(UnreadableRecord):  # it must not shield the others
+                self._remove(scope, lambda memo: memo.author == user)
         self._channels.delete(user)
 
     def _saved_in_channels(self) -> list[Memo]:

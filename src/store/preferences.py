@@ -8,7 +8,7 @@ from msgspec import Struct
 from src.config import Language
 from src.core.people import Place
 from src.store.records import Records
-from src.store.table import Table
+from src.store.table import Table, TableError
 
 ReferenceType = Literal["character&style", "character", "style"]
 MAX_REFERENCES = 3
@@ -40,6 +40,14 @@ class Preferences(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def load_preferences(table: Table, place: Place) -> Preferences:
     return _records(table).get(place.scope) or Preferences()
+
+
+def preferences_or_default(table: Table, place: Place) -> Preferences:
+    """For a turn, which goes on without the table."""
+    try:
+        return load_preferences(table, place)
+    except TableError:
+        return Preferences()
 
 
 def change_preferences(

@@ -1,5 +1,6 @@
 """Typed records of one kind, changed by compare-and-swap."""
 
+import contextlib
 import os
 import random
 import time
@@ -7,11 +8,18 @@ from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from src.store.table import FOREVER, Item, Table, TableError
+from src.runtime import log
+from src.store.migrations import FROM_FORMAT_1
+from src.store.table import FOREVER, FORMAT, Item, Table, TableError
 
 T = TypeVar("T")
 _ATTEMPTS = 25
+
+
+class UnreadableRecord(TableError):
+    """It is damaged, or a later version wrote it."""
 
 
 class Records(Generic[T]):
@@ -23,6 +31,7 @@ class Records(Generic[T]):
         due_at: Callable[[T], int | None] = lambda _: None,
     ) -> None:
         self._table, self._prefix, self._type, self._due_at = table, f"{kind}#", type, due_at
+        self._upgrade = FROM_FORMAT_1.get(kind)
 
     def get(self, key: str) -> T | None:
         item = self._table.read(self._prefix + key)
@@ -39,14 +48,24 @@ class Records(Generic[T]):
         *,
         ttl: int | None,
         user: str | None = None,
+        keep_unreadable: bool = True,
     ) -> T | None:
         """Store and return `change(stored)`. None deletes; the same object writes nothing.
 
         After a conflict `change` runs again, so it must have no other effect. It may raise.
+        An unreadable record that lasts is left as it is; one that would expire is moved aside.
         """
         for attempt in range(_ATTEMPTS):
             item = self._table.read(self._prefix + key)
-            old, revision = (self._decode(item), item.revision) if item else (None, None)
+            try:
+                old, revision = (self._decode(item), item.revision) if item else (None, None)
+            except UnreadableRecord:
+                if item is None or (keep_unreadable and ttl is None):
+                    raise
+                if keep_unreadable:
+                    self._table.write(replace(item, id=f"unreadable#{item.id}", due_at=None), None)
+                self._table.delete(item.id, item.revision or None)
+                continue
             new = change(old)
             if new is old or (
                 self._table.delete(self._prefix + key, revision)
@@ -68,10 +87,23 @@ class Records(Generic[T]):
         return self._mine(self._table.due(now))
 
     def _mine(self, items: Iterable[Item]) -> list[T]:
-        return [self._decode(item) for item in items if item.id.startswith(self._prefix)]
+        found = []
+        for item in items:
+            if item.id.startswith(self._prefix):
+                with contextlib.suppress(UnreadableRecord):
+                    found.append(self._decode(item))
+        return found
 
     def _decode(self, item: Item) -> T:
-        return msgspec.json.decode(item.data, type=self._type)
+        try:
+            if item.format == 1 and self._upgrade:
+                return msgspec.convert(self._upgrade(msgspec.json.decode(item.data)), self._type)
+            if item.format in (1, FORMAT):
+                return msgspec.json.decode(item.data, type=self._type)
+        except (msgspec.DecodeError, LookupError, TypeError, AttributeError):
+            pass
+        log.warning("record.unreadable", id=item.id, format=item.format)
+        raise UnreadableRecord(item.id)
 
     def _write(
         self, key: str, value: T, replaces: str | None, ttl: int | None, user: str | None

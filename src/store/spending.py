@@ -4,7 +4,7 @@ import contextlib
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from src.config import Settings
 from src.store.table import Table, TableError
@@ -61,7 +61,7 @@ class Spending:
 
     def on(self, day: date) -> Spent:
         item = self._table.read(self._id(day))
-        return Spent(**item.numbers) if item else Spent()
+        return convert(item.numbers, Spent) if item else Spent()
 
     def forget_past_days(self) -> None:
         """Today stays, or forgetting would lift the limit."""
@@ -80,7 +80,7 @@ class Spending:
             numbers = self._table.tally(self._id(day), expiry, user=f"usage#{day}", add=amounts)
         except TableError:
             return Spent()
-        return Spent(**numbers)
+        return convert(numbers, Spent)
 
     def _id(self, day: date) -> str:
         return f"usage#{day}#{self._user}"
@@ -92,4 +92,4 @@ def today(settings: Settings) -> date:
 
 def everyones(table: Table, day: date) -> dict[str, Spent]:
     items = table.listed_under(f"usage#{day}")
-    return {item.id.rsplit("#", 1)[1]: Spent(**item.numbers) for item in items}
+    return {item.id.rsplit("#", 1)[1]: convert(item.numbers, Spent) for item in items}

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from src.runtime import log
-from src.store.table import FORMAT, Item, TableError
+from src.store.table import Item, TableError
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;
@@ -66,12 +67,12 @@ class SqliteTable:
 
     def listed_under(self, user: str, limit: int | None = None) -> list[Item]:
         with self._transaction() as db:
-            query = "SELECT item FROM items WHERE user = ? ORDER BY expire_at DESC LIMIT ?"
+            query = "SELECT format, item FROM items WHERE user = ? ORDER BY expire_at DESC LIMIT ?"
             return _items(db.execute(query, (user, limit or -1)))
 
     def due(self, now: int) -> list[Item]:
         with self._transaction() as db:
-            query = "SELECT item FROM items WHERE due_at <= ? ORDER BY due_at"
+            query = "SELECT format, item FROM items WHERE due_at <= ? ORDER BY due_at"
             return _items(db.execute(query, (now,)))
 
     @contextlib.contextmanager
@@ -81,7 +82,7 @@ class SqliteTable:
                 db.execute("BEGIN IMMEDIATE")
                 db.execute("DELETE FROM items WHERE expire_at <= ?", (time.time(),))
                 yield db
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
             log.warning("table.failed", code=type(error).__name__)
             raise TableError(str(error)) from error
 
@@ -96,13 +97,15 @@ class SqliteTable:
 
 
 def _items(rows: sqlite3.Cursor) -> list[Item]:
-    return [msgspec.json.decode(row[0], type=Item) for row in rows]
+    return [replace(msgspec.json.decode(item, type=Item), format=format) for format, item in rows]
 
 
 def _one(db: sqlite3.Connection, id: str) -> Item | None:
-    return next(iter(_items(db.execute("SELECT item FROM items WHERE id = ?", (id,)))), None)
+    return next(
+        iter(_items(db.execute("SELECT format, item FROM items WHERE id = ?", (id,)))), None
+    )
 
 
 def _put(db: sqlite3.Connection, item: Item) -> None:
-    row = (item.id, FORMAT, item.expire_at, item.user, item.due_at, msgspec.json.encode(item))
+    row = (item.id, item.format, item.expire_at, item.user, item.due_at, msgspec.json.encode(item))
     db.execute("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)", row)

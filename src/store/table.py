@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-FORMAT = 1  # stored with every item
+FORMAT = 2  # stored with every item; `migrations.py` reads the earlier ones
 FOREVER = 32_503_680_000  # the year 3000: `user-index` omits items without `expire_at`
 DAY = 86_400
 
@@ -19,6 +19,7 @@ class Item(Struct, frozen=True, kw_only=True):
 
     id: str
     expire_at: int
+    format: int = FORMAT
     data: str = ""
     revision: str = ""
     numbers: dict[str, int] = {}

@@ -20,7 +20,7 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
     channel: str
     thread: str | None  # none posts to the channel itself
     prompt: str
-    links: tuple[str, ...] = ()  # those in `prompt` that were known when it was made
+    links: tuple[str, ...] = ()  # digests of those in `prompt` that were known when it was made
     timezone: str
     cron: str = ""  # none runs once
     next_run: int | None = None  # none while paused
@@ -68,8 +68,11 @@ class Tasks:
 
         self._edit(task.owner, added)
 
+    def get(self, owner: str, id: str) -> Task | None:
+        return next((task for task in self.of(owner) if task.id == id), None)
+
     def cancel(self, owner: str, id: str) -> bool:
-        found = any(task.id == id for task in self.of(owner))
+        found = self.get(owner, id) is not None
         self.change(owner, id, lambda _: None)
         return found
 

@@ -9,7 +9,7 @@ from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 
 
-@tool()
+@tool(effect="none")
 def get_current_time(
     context: ToolContext,
     timezone: Annotated[str, "An IANA name such as Europe/London. Default: the asker's"] = "",

@@ -20,6 +20,12 @@ from src.store.table import Table
 class Workspace(Protocol):
     """Slack, as far as this conversation's audience may see it. Raises `ToolError`."""
 
+    looked_elsewhere: bool  # something was read that only full members may see
+
+    def has_only_full_members(self) -> bool: ...
+
+    def require_full_members(self) -> None: ...
+
     def thread(self, limit: int, before: str | None) -> str: ...
 
     def history(
@@ -43,14 +49,6 @@ class Counts:
             self._counts[name] += 1
             return self._counts[name]
 
-    def number(self, group: str, name: str) -> int:
-        """1 for the first `name` in `group`, 2 for the next, and the same each time it is asked."""
-        with self._lock:
-            if not self._counts[key := f"{group}\n{name}"]:
-                self._counts[group] += 1
-                self._counts[key] = self._counts[group]
-            return self._counts[key]
-
     def __getitem__(self, name: str) -> int:
         return self._counts[name]
 
@@ -61,7 +59,8 @@ class ToolContext(Struct, frozen=True, kw_only=True):
     asker: Person
     place: Place
     language: str  # of notices: `ko` or `en`
-    turn: str  # the same on a retry: derive ids from it, and the retry repeats no effect
+    turn: str  # the key of the question
+    call: str = ""  # this call's own id, the same on a retry: derive an effect's id from it
     deadline: Deadline  # of this one call
     table: Table
     spending: Spending

@@ -19,7 +19,7 @@ _HARMLESS = re.compile(r"\s*(-+|[-+][$₩€£¥]?[\d.][\d,.]*([eE][-+]?\d+)?\s?
 _SPLIT_FORMULA = re.compile(r'(?<=[,;\t\n])(?="?(?:=|[-+@][A-Za-z]+[(|]))')
 
 
-@tool(timeout=60)
+@tool(effect="repeatable", timeout=60)
 def create_file(
     context: ToolContext,
     name: Annotated[str, "With its extension, such as report.md, totals.csv or script.py"],
@@ -45,7 +45,7 @@ def create_file(
             raise ToolError(f"The content {error}") from None
         note = f" {defused} cells looked like formulas and were made text." * bool(defused)
     upload = Upload(name, content.encode(errors="replace"))
-    shared = context.files.share("file", lambda: upload, context.deadline)
+    shared = context.files.share(context.call, lambda: upload, context.deadline)
     return f"{shared.name} has been given to the person. Do not repeat its content.{note}"
 
 

@@ -41,7 +41,7 @@ def _longest_result(context: ToolContext) -> int:
     return FULL_READS * context.settings.max_doc_chars + (MAX_FILES + 1) * documents.FRAME_CHARS
 
 
-@tool(timeout=60, max_chars=_longest_result)
+@tool(effect="none", timeout=60, max_chars=_longest_result)
 def read_attached_document(
     context: ToolContext,
     file: Annotated[str, "A name or id. Default: this message's documents, else the newest"] = "",

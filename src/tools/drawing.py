@@ -43,6 +43,7 @@ def _hint(context: ToolContext) -> str:
 
 
 @tool(
+    effect="repeatable",
     timeout=Timings().drawing + 50,  # with the references' download and the upload
     offered=lambda context: context.settings.can_call(context.settings.image_provider),
     hint=_hint,
@@ -85,7 +86,7 @@ def generate_image(
         return Upload(name, data, (alt_text or prompt)[:MAX_ALT_CHARS])
 
     try:
-        posted = context.files.share("image", make, context.deadline)
+        posted = context.files.share(context.call, make, context.deadline)
     except DrawingError as error:
         advice = _DO_NOT_RETRY if error.maybe_charged else ""
         raise ToolError(

@@ -21,7 +21,11 @@ _FAULTS = {
 }
 
 
-@tool(offered=lambda context: bool(context.settings.knowledge_base_id))
+@tool(
+    effect="none",
+    offered=lambda context: bool(context.settings.knowledge_base_id),
+    members_only=lambda context: not context.settings.knowledge_base_guests,
+)
 def search_knowledge(
     context: ToolContext,
     query: Annotated[str, "A question that stands by itself", Meta(max_length=1000)],

@@ -9,7 +9,7 @@ from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 
 
-@tool()
+@tool(effect="repeatable")
 def save_memo(
     context: ToolContext,
     key: Annotated[str, "A short name. It replaces the asker's memo of that name"],
@@ -24,7 +24,7 @@ def save_memo(
     return "Saved."
 
 
-@tool(max_chars=lambda _: MAX_MEMOS * (MAX_CONTENT_CHARS + 200))
+@tool(effect="none", max_chars=lambda _: MAX_MEMOS * (MAX_CONTENT_CHARS + 200))
 def read_memo(context: ToolContext, key: Annotated[str, "A memo's name, or * for all"]) -> str:
     """Read saved notes. Use it when asked about something that you were told to remember."""
     with _memos(context) as memos:

@@ -14,7 +14,7 @@ MAX_PER_CALL = 8
 MAX_PER_TURN = 20  # what Bedrock takes
 
 
-@tool(timeout=40, hint=lambda _: f"At most {MAX_PER_CALL} pictures a call.")
+@tool(effect="none", timeout=40, hint=lambda _: f"At most {MAX_PER_CALL} pictures a call.")
 def read_attached_images(
     context: ToolContext,
     names: Annotated[

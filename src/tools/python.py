@@ -33,7 +33,7 @@ def display(value):
 """
 
 
-@tool(timeout=60)
+@tool(effect="none", timeout=60)
 def python_exec(
     context: ToolContext, code: Annotated[str, "Print the results, or end with an expression"]
 ) -> str:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +10,12 @@ from msgspec import Struct
 from src.core.messages import Image, ToolSpec
 from src.core.schemas import portable
 from src.tools.context import ToolContext
+
+Effect = Literal[
+    "none",  # it only reads, so a turn that resumes may make the call again
+    "repeatable",  # made again with the same `context.call`, it has its effect once
+    "once",  # after a crash during the call, its outcome is reported as unknown
+]
 
 
 class ToolError(Exception):
@@ -35,6 +41,9 @@ class Tool(Struct, frozen=True, kw_only=True):
     spec: ToolSpec
     run: Callable[[ToolContext, dict[str, Any]], str | Output]
     timeout: float = 20
+    effect: Effect = "once"
+    transient: bool = False  # its result is never stored
+    members_only: Callable[[ToolContext], bool] = lambda _: False  # not where guests read
     max_chars: Callable[[ToolContext], int] = lambda _: 20_000
     offered: Callable[[ToolContext], bool] = _always
     # Appended to the description, for what depends on the settings.

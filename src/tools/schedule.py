@@ -33,7 +33,7 @@ def _confirmation(context: ToolContext, **arguments: Any) -> str | None:
     return describe(task, context.language) if task.cron else None
 
 
-@tool(offered=_may_schedule, preview=_confirmation)
+@tool(effect="repeatable", offered=_may_schedule, preview=_confirmation)
 def schedule_task(
     context: ToolContext,
     prompt: Annotated[str, "What to do then, as a request that stands alone, without the schedule"],
@@ -53,7 +53,7 @@ def schedule_task(
     return f"Scheduled.\n{describe(task, 'en')}"
 
 
-@tool(offered=_may_schedule)
+@tool(effect="none", offered=_may_schedule)
 def list_tasks(context: ToolContext) -> str:
     """The asker's scheduled tasks, with their ids."""
     tasks = shown_in(context.place, Tasks(context.table))
@@ -96,10 +96,8 @@ def _planned(context: ToolContext, prompt: str, in_minutes: int, at: str, cron: 
     if not 0 < len(prompt.strip()) <= MAX_PROMPT_CHARS:
         raise ToolError(f"The prompt needs 1 to {MAX_PROMPT_CHARS} characters.")
     place, now = context.place, time.time()
-    # A retry of the turn words the prompt anew, but asks for the same time, and gets the same id.
-    when = f"{context.turn.removeprefix('after:')} {in_minutes} {at} {cron}"
     task = Task(
-        id=hashlib.sha256(f"{when} {context.counts.number(when, prompt)}".encode()).hexdigest()[:6],
+        id=hashlib.sha256(context.call.encode()).hexdigest()[:6],
         owner=place.user,
         channel=place.channel,
         thread=place.thread if place.in_thread else None,

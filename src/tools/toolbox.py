@@ -1,13 +1,15 @@
 """Runs one turn's tool calls. Whatever goes wrong becomes a result that the model can read."""
 
+import itertools
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from src.core.files import FileError
+from src.core.history import NOT_RUN
 from src.core.messages import Message, Proposal, ToolCall, ToolResult
 from src.core.text import shorten
 from src.runtime import log
@@ -20,9 +22,14 @@ from src.tools.registry import OutcomeUnknown, Output, Tool, ToolError
 MAX_CALLS_PER_HOP = 20
 MAX_PREVIEW_BYTES = 10_000  # what one Slack message can show whole
 AWAITING_APPROVAL = "Not run: it needs the person's approval, which has not been given."
+LOST = "It was started, but whether it went through is not known. Do not repeat it."
+REPEATED = "Not run: you have made this very call. Use its result, or change it."
+Running = tuple[ToolCall, Tool, dict[str, Any]]
 
 
 class Toolbox:
+    """`turn` is the messages of the turn so far: they number the calls and show repeats."""
+
     def __init__(self, tools: Iterable[Tool], context: ToolContext) -> None:
         disabled = {name.lower() for name in context.settings.disabled_tools}
         self._context = context
@@ -31,28 +38,30 @@ class Toolbox:
             for tool in tools
             if tool.spec.name.lower() not in disabled and tool.offered(context)
         }
-        self._made: set[str] = set()
         self.specs = tuple(
             replace(tool.spec, description=f"{tool.spec.description}\n{tool.hint(context)}".strip())
             for tool in self._tools.values()
         )
 
     def run(
-        self, calls: Sequence[ToolCall], *, approved: bool = False
+        self, calls: Sequence[ToolCall], turn: Sequence[Message] = ()
     ) -> tuple[Message, tuple[Proposal, ...]]:
         """Run the calls at the same time. Return their results, and those that await approval."""
         self._context.deadline.check()
+        step = sum(message.role == "tool" for message in turn)
         proposals: list[Proposal] = []
-        running = {}
-        results = {}
+        admitted, results, made = {}, {}, _still_standing(turn)
         for index, call in enumerate(calls):
             try:
                 if index >= MAX_CALLS_PER_HOP:
                     raise ToolError(f"Not run: at most {MAX_CALLS_PER_HOP} calls at once.")
-                tool, arguments = self._admit(call)
-                preview = None if approved else tool.preview(self._context, arguments)
+                if _signature(call) in made:
+                    raise ToolError(REPEATED)
+                made.add(_signature(call))
+                _, tool, arguments = running = self._admit(call)
+                preview = tool.preview(self._context_of(step, index), arguments)
                 if preview is None:
-                    running[index] = spawn(self._run, call, tool, arguments)
+                    admitted[index] = running
                     continue
                 shown = "".join([preview, *(proposal.preview for proposal in proposals)])
                 if len(shown.encode()) > MAX_PREVIEW_BYTES:
@@ -61,11 +70,58 @@ class Toolbox:
                 raise ToolError(AWAITING_APPROVAL)
             except Exception as error:
                 results[index] = _failed(call, error)
-        results |= {index: future.result() for index, future in running.items()}
+        results |= self._run_all(step, admitted)
         return Message("tool", tuple(results[i] for i in range(len(calls)))), tuple(proposals)
 
-    def _admit(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
-        if call.name not in self._tools:
+    def run_pending(self, turn: Sequence[Message]) -> list[Message]:
+        """The turn, with a result in the place of each pending one. Nothing is asked again."""
+        messages = list(turn)
+        hops = [at for at, message in enumerate(messages) if message.role == "tool"]
+
+        def finish(step: int, at: int) -> Message:
+            admitted, results = {}, dict(enumerate(turn[at].results))
+            for index, call in enumerate(turn[at - 1].calls):
+                try:
+                    if results[index].pending:
+                        admitted[index] = self._admit(call)
+                except Exception as error:
+                    results[index] = _failed(call, error)
+            return Message("tool", tuple((results | self._run_all(step, admitted)).values()))
+
+        running = {at: spawn(finish, step, at) for step, at in enumerate(hops)}
+        for at, finishing in running.items():
+            messages[at] = finishing.result()
+        return messages
+
+    def under_way(self, calls: Sequence[ToolCall], approved: bool = False) -> list[ToolResult]:
+        """What stands for each result while the calls run, and for good after a crash."""
+        results = []
+        for call in calls:
+            tool = self._tools.get(call.name)
+            effect = tool.effect if tool else "none"
+            if not (approved or self._runs_unasked(call)):
+                results.append(_failed(call, ToolError("Not run. Make the call again.")))
+            elif effect == "once":
+                results.append(lost_result(call))
+            else:
+                waiting = _failed(call, ToolError(NOT_RUN))
+                results.append(replace(waiting, pending=True, has_effect=effect != "none"))
+        return results
+
+    def longest_effect(self, calls: Sequence[ToolCall]) -> float:
+        """Seconds that the slowest of the calls with an effect may take; 0 if all only read."""
+        tools = (self._tools.get(call.name) for call in calls)
+        return max((tool.timeout for tool in tools if tool and tool.effect != "none"), default=0)
+
+    def _runs_unasked(self, call: ToolCall) -> bool:
+        try:
+            _, tool, arguments = self._admit(call)
+            return tool.preview(self._context, arguments) is None
+        except Exception:  # `run` reports it
+            return False
+
+    def _admit(self, call: ToolCall) -> Running:
+        if (tool := self._tools.get(call.name)) is None:
             raise ToolError(f"There is no tool {call.name!r}. Use: {', '.join(self._tools)}.")
         try:
             arguments = json.loads(call.arguments.strip() or "{}")
@@ -73,29 +129,68 @@ class Toolbox:
             raise ToolError(f"Bad arguments: not JSON ({error}).") from None
         if not isinstance(arguments, dict):
             raise ToolError("Bad arguments: expected a JSON object.")
-        signature = json.dumps([call.name, arguments], sort_keys=True)
-        if signature in self._made:
-            raise ToolError("Not run: you have made this very call. Use its result, or change it.")
-        self._made.add(signature)
-        return self._tools[call.name], arguments
+        if self._context.workspace and tool.members_only(self._context):
+            self._context.workspace.require_full_members()
+        return call, tool, arguments
 
-    def _run(self, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
-        began = time.monotonic()
-        deadline = self._context.deadline.within(tool.timeout)
-        context = replace(self._context, deadline=deadline)
-        try:
-            output = deadline.wait(spawn(tool.run, context, arguments))
-            output = Output(output) if isinstance(output, str) else output
-            # Half a surrogate pair, as PDFs and JSON can hold, could be neither sent nor stored.
-            text = shorten(output.text, tool.max_chars(context)).encode(errors="replace").decode()
-            result = ToolResult(call.id, call.name, text.strip() or "(empty)", False, output.images)
-        except Exception as error:
-            result = _failed(call, error)
-        finally:
-            deadline.stop("abandoned")
-        elapsed = round((time.monotonic() - began) * 1000)
-        log.info("tool.end", tool=call.name, ms=elapsed, failed=result.is_error)
-        return result
+    def _context_of(self, step: int, index: int) -> ToolContext:
+        return replace(self._context, call=f"{self._context.turn} {step} {index}")
+
+    def _run_all(self, step: int, admitted: Mapping[int, Running]) -> dict[int, ToolResult]:
+        running = {
+            index: spawn(_run, self._context_of(step, index), *each)
+            for index, each in admitted.items()
+        }
+        return {index: future.result() for index, future in running.items()}
+
+
+def lost_result(call: ToolCall) -> ToolResult:
+    return replace(_failed(call, OutcomeUnknown(LOST)), has_effect=True)
+
+
+def _run(turn: ToolContext, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+    began = time.monotonic()
+    deadline = turn.deadline.within(tool.timeout)
+    context = replace(turn, deadline=deadline)
+    try:
+        output = deadline.wait(spawn(tool.run, context, arguments))
+        output = Output(output) if isinstance(output, str) else output
+        # Half a surrogate pair, as PDFs and JSON can hold, could be neither sent nor stored.
+        text = shorten(output.text, tool.max_chars(context)).encode(errors="replace").decode()
+        text = text.strip() or "(empty)"
+        result = ToolResult(call.id, call.name, text, False, output.images)
+    except Exception as error:
+        result = _failed(call, error)
+    finally:
+        deadline.stop("abandoned")
+    elapsed = round((time.monotonic() - began) * 1000)
+    log.info("tool.end", tool=call.name, ms=elapsed, failed=result.is_error)
+    if tool.effect != "none":
+        return replace(result, has_effect=True)
+    is_cut_short = result.is_error and turn.deadline.reason == "timeout"
+    return replace(result, in_doubt=False, transient=tool.transient, pending=is_cut_short)
+
+
+def _still_standing(turn: Sequence[Message]) -> set[str]:
+    """Calls that it is no use to make again: a failure may pass, and a write outdates the past."""
+    done: set[str] = set()
+    in_doubt: set[str] = set()
+    for said, answered in itertools.pairwise(turn):
+        pairs = list(zip(said.calls, answered.results, strict=False))
+        worked = [(call, result) for call, result in pairs if not result.is_error]
+        if any(result.has_effect for _, result in worked):
+            done = {_signature(call) for call, result in worked if result.has_effect}
+        else:
+            done |= {_signature(call) for call, _ in worked}
+        in_doubt |= {_signature(call) for call, result in pairs if result.in_doubt}
+    return done | in_doubt
+
+
+def _signature(call: ToolCall) -> str:
+    try:
+        return json.dumps([call.name, json.loads(call.arguments.strip() or "{}")], sort_keys=True)
+    except ValueError:
+        return call.id
 
 
 def _failed(call: ToolCall, error: Exception) -> ToolResult:

@@ -18,7 +18,7 @@ MAX_HTML_BYTES = 5_000_000  # parsing takes some 50 times as much memory
 _TEXT_TYPES = re.compile(r"text/|.*(json|xml|javascript|yaml)$|$")
 
 
-@tool(timeout=60, max_chars=lambda context: context.settings.max_doc_chars + 5000)
+@tool(effect="none", timeout=60, max_chars=lambda context: context.settings.max_doc_chars + 5000)
 def fetch_webpage(
     context: ToolContext,
     url: Annotated[str, "Exactly as a person, a search or a page gave it"],

@@ -17,7 +17,7 @@ def _in_slack(context: ToolContext) -> bool:
     return context.workspace is not None
 
 
-@tool(offered=_in_slack)
+@tool(effect="none", transient=True, offered=_in_slack)
 def fetch_thread_history(
     context: ToolContext,
     limit: Limit = 100,
@@ -30,7 +30,7 @@ def fetch_thread_history(
     return _workspace(context).thread(_bounded(limit), before or None)
 
 
-@tool(offered=_in_slack)
+@tool(effect="none", transient=True, offered=_in_slack)
 def read_history(
     context: ToolContext,
     channel: Annotated[str, "A channel's id or name, or a Slack link. Default: this one"] = "",
@@ -44,7 +44,7 @@ def read_history(
     return _workspace(context).history(channel or None, _bounded(limit), *span)
 
 
-@tool(offered=_in_slack)
+@tool(effect="none", transient=True, offered=_in_slack)
 def list_channels(
     context: ToolContext, query: Annotated[str, "Part of a name or purpose"] = ""
 ) -> str:
@@ -52,7 +52,7 @@ def list_channels(
     return _workspace(context).channels(query)
 
 
-@tool(offered=_in_slack)
+@tool(effect="none", transient=True, offered=_in_slack)
 def get_member_info(context: ToolContext, user: Annotated[str, "A name or a user id"]) -> str:
     """A person's name, id, title, time zone and role. `<@id>` in your answer mentions them."""
     return _workspace(context).member(user)

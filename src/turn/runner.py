@@ -1,7 +1,4 @@
-"""One run of the agent for one person, the same for Slack and the terminal.
-
-It chooses the model and the tools, and turns every way that a run can end into an `Answer`.
-"""
+"""Runs a turn from a checkpoint to its next ending, the same for Slack and the terminal."""
 
 import contextlib
 import hashlib
@@ -9,65 +6,56 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct
+from msgspec.structs import replace
 
 from src import agent, mcp, providers
 from src.config import ModelChoice, Settings
 from src.core.messages import (
     Event,
     HopEnded,
+    Kept,
     Message,
-    Paused,
-    Proposal,
     Retracted,
     TextDelta,
-    ToolResult,
     ToolsEnded,
     ToolsStarted,
 )
 from src.core.model import ModelError, Request
-from src.notices import CATALOGUE, notice
 from src.runtime import log
 from src.runtime.deadline import Interrupted
 from src.runtime.loading import without_collection
+from src.store.conversations import MAX_LINKS, UserInput
 from src.store.spending import OverBudget
+from src.store.table import TableError
 from src.tools import built_in
 from src.tools.context import ToolContext
 from src.tools.toolbox import Toolbox
 from src.turn import prompt
 from src.turn.budget import Metered
+from src.turn.checkpoint import Checkpoint
+from src.turn.outcome import (
+    Answered,
+    Failed,
+    Notice,
+    Outcome,
+    OutOfTime,
+    Paused,
+    Refused,
+    Result,
+    Stopped,
+    Truncated,
+)
 
-DENIED = "Not run: the person denied it. Do not try it again unless they ask."
-LOST = "It was started, but whether it went through is not known. Do not repeat it."
 _warm: set[str] = set()
 _warming = threading.Lock()
 
 
-class Answer(Struct, kw_only=True):
-    outcome: str = "answered"  # or `paused`, or the key of the notice that says what went wrong
-    notices: list[str] = field(default_factory=list)
-    messages: list[Message] = field(default_factory=list)  # what the run adds to the conversation
-    proposals: tuple[Proposal, ...] = ()
-    tools: list[str] = field(default_factory=list)
-    tokens: int = 0
-
-    @classmethod
-    def refusal(cls, key: str, language: str, **fields: object) -> "Answer":
-        return cls().end(key, language, **fields)
-
-    @property
-    def failed(self) -> bool:
-        """Whether an operator should hear of it."""
-        faults = ("failed", "gave_up", "timeout", "undeliverable", "no_storage", "model.")
-        return self.outcome.startswith(faults)
-
-    def end(self, key: str, language: str, **fields: object) -> "Answer":
-        self.outcome = key
-        words = notice(key, language, **fields)
-        if self.failed:
-            words += " " + notice("request_id", language, id=log.request_id.get())
-        self.notices.append(log.scrub(words))
-        return self
+class Hooks(Struct, frozen=True):
+    show: Callable[[Event], None]
+    save: Callable[[Checkpoint], None] = lambda _: None  # may raise `TableError`
+    # What the asker has written since, given the `ts` of the messages that the turn has.
+    new_input: Callable[[set[str]], Sequence[UserInput]] = lambda _: ()
 
 
 def warm_up(settings: Settings) -> None:
@@ -80,75 +68,184 @@ def warm_up(settings: Settings) -> None:
             _warm.add(settings.llm_provider)
 
 
-def answer(
-    context: ToolContext, messages: Sequence[Message], show: Callable[[Event], None]
-) -> Answer:
+def run(
+    context: ToolContext, earlier: Sequence[Message], start: Checkpoint, hooks: Hooks
+) -> Result:
     """What was written before a stop or a failure is kept. Raises only if the reader is gone."""
-    result, language = Answer(), context.language
-    if any(outcome.in_doubt for outcome in messages[-1].results):  # of calls just approved
-        result.notices.append(notice("approval.unknown", language))
-    model = Metered(providers.open_model(context.settings, _picked(context)), context.spending)
-    unfinished: list[str] = []
-    hop_began = time.monotonic()
-    try:
-        warm_up(context.settings)  # SDKs trip over modules that another thread is loading
-        steps = context.settings.agent_max_steps
-        events = agent.run(
-            model, _request(context, messages), _toolbox(context), context.deadline, steps
-        )
-        with contextlib.closing(events):
-            for event in events:
-                show(event)
-                match event:
-                    case TextDelta():
-                        unfinished.append(event.text)
-                    case Retracted():
-                        unfinished.clear()
-                    case HopEnded():
-                        unfinished.clear()
-                        _note_hop(result, event, language, time.monotonic() - hop_began)
-                    case ToolsStarted():
-                        result.tools += [call.name[:64] for call in event.calls]
-                    case ToolsEnded():
-                        result.messages.append(event.message)
-                        hop_began = time.monotonic()
-                    case Paused():
-                        result.outcome, result.proposals = "paused", event.proposals
-    except BrokenPipeError:
-        raise
-    except Exception as error:
-        _note_failure(result, error, context)
-    if unfinished:
-        result.messages.append(Message.of("assistant", "".join(unfinished) + "\n[unfinished]"))
-    result.tokens = model.tokens
-    return result
-
-
-def carry_out(context: ToolContext, proposals: Sequence[Proposal]) -> list[ToolResult]:
-    """Run approved calls. The caller sees to it that this happens once."""
-    message, _ = _toolbox(context).run([each.call for each in proposals], approved=True)
-    return message.results
-
-
-def not_run(proposals: Sequence[Proposal], why: str) -> list[ToolResult]:
-    calls = [proposal.call for proposal in proposals]
-    return [ToolResult(c.id, c.name, why, is_error=True, in_doubt=why == LOST) for c in calls]
-
-
-def with_results(messages: Sequence[Message], results: Sequence[ToolResult]) -> list[Message]:
-    """A paused run's messages, with the results that it was waiting for."""
-    late = {result.call_id: result for result in results}
-    parts = tuple(late.get(result.call_id, result) for result in messages[-1].results)
-    return [*messages[:-1], Message("tool", parts)]
-
-
-def status_of(event: ToolsStarted, language: str) -> str:
-    known = (key for call in event.calls if (key := f"status.{call.name}") in CATALOGUE)
-    return notice(next(known, "status.working"), language)
+    return _Run(context, start, hooks).to_the_end(earlier)
 
 
 def pseudonym(user: str) -> str:
     return hashlib.sha256(user.encode()).hexdigest()[:32]
+
+
+class _Run:
+    """The only thing that changes a turn. It hands out each state as a frozen checkpoint."""
+
+    def __init__(self, context: ToolContext, start: Checkpoint, hooks: Hooks) -> None:
+        self._context, self._now, self._hooks = context, start, hooks
+        self._outcome: Outcome = Answered()
+        self._notes: list[Notice] = []
+        self._tools: list[str] = []
+        self._unfinished: list[str] = []  # this hop's text
+        self._said: Message | None = None  # a hop whose calls have not begun
+        self._progressed = False
+        self._began = self._hop_began = time.monotonic()
+
+    def to_the_end(self, earlier: Sequence[Message]) -> Result:
+        context, settings = self._context, self._context.settings
+        model = Metered(providers.open_model(settings, _picked(context)), context.spending)
+        try:
+            warm_up(settings)  # SDKs trip over modules that another thread is loading
+            tools = (*built_in(), *mcp.tools(context)) if context.preferences.agent else ()
+            toolbox = Toolbox(tools, context)
+            self._catch_up(toolbox)
+            request, steps = _request(context, earlier), settings.agent_max_steps
+            events = agent.run(model, request, self._before_hop, toolbox, context.deadline, steps)
+            with contextlib.closing(events):
+                for event in () if self._now.proposals else events:
+                    self._take(event, toolbox)
+                    self._hooks.show(event)
+            if self._now.proposals:
+                self._outcome = Paused()
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            self._outcome = self._outcome_of(error)
+        if self._unfinished and self._outcome != OutOfTime(progressed=True):
+            self._add(Message.of("assistant", "".join(self._unfinished) + "\n[unfinished]"))
+        ended = self._checkpoint()
+        return Result(self._outcome, ended, tuple(self._notes), tuple(self._tools), model.tokens)
+
+    def _catch_up(self, toolbox: Toolbox) -> None:
+        """Show again what the reply has kept, and make the calls that the turn stopped short of."""
+        if self._now.kept:
+            self._hooks.show(TextDelta(self._now.kept.rstrip()))
+            self._hooks.show(Kept())
+        if self._now.proposals:  # it crashed before its card was shown
+            return
+        self._mind_the_audience()
+        messages = self._now.turn.messages
+        if not any(result.pending for message in messages for result in message.results):
+            return
+        to_come = {r.call_id for r in messages[-1].results if r.pending and r.has_effect}
+        effects = [call for call in messages[-2].calls if call.id in to_come]
+        if effects:
+            self._hooks.show(ToolsStarted(tuple(effects)))
+            self._save(self._now.with_results(toolbox.under_way(effects, approved=True)))
+        self._now = self._now.with_messages(toolbox.run_pending(messages))
+        if effects:
+            self._tools += [call.name[:64] for call in effects]
+            self._save(self._now)
+
+    def _before_hop(self) -> list[Message]:
+        self._mind_the_audience()
+        for said in self._hooks.new_input(self._now.turn.sources):
+            self._now = replace(self._now, turn=self._now.turn.with_input(said))
+        self._hop_began = time.monotonic()
+        return self._now.turn.messages
+
+    def _mind_the_audience(self) -> None:
+        """What was read for full members is not for a guest who has joined since."""
+        workspace, turn = self._context.workspace, self._checkpoint().turn
+        if workspace and turn.looked_elsewhere and not workspace.has_only_full_members():
+            workspace.looked_elsewhere = False
+            turn = replace(turn.without_tool_data(), looked_elsewhere=False)
+            self._now = replace(self._now, turn=turn)
+
+    def _take(self, event: Event, toolbox: Toolbox) -> None:
+        match event:
+            case TextDelta():
+                self._unfinished.append(event.text)
+            case Retracted():
+                self._unfinished.clear()
+            case HopEnded():
+                self._end_hop(event, toolbox)
+            case Kept() if self._said:
+                self._now = replace(self._now, kept=f"{self._now.kept}{self._said.text}\n\n")
+            case ToolsStarted() if self._said:
+                self._tools += [call.name[:64] for call in event.calls]
+                self._add(self._said)
+                if toolbox.longest_effect(event.calls):
+                    under_way = Message("tool", tuple(toolbox.under_way(event.calls)))
+                    self._save(self._now.with_messages([*self._now.turn.messages, under_way]))
+            case ToolsEnded():
+                self._add(event.message)
+                self._now, self._progressed = replace(self._now, proposals=event.proposals), True
+                if any(result.has_effect for result in event.message.results):
+                    self._save(self._now)
+
+    def _end_hop(self, hop: HopEnded, toolbox: Toolbox) -> None:
+        log.info(
+            "hop.end",
+            model=hop.model,
+            ms=round((time.monotonic() - self._hop_began) * 1000),
+            calls=len(hop.message.calls),
+            input_tokens=hop.usage.input_tokens,
+            cached_tokens=hop.usage.cached_tokens,
+            output_tokens=hop.usage.output_tokens,
+        )
+        self._unfinished.clear()
+        if hop.message.calls:
+            self._said, spent = hop.message, time.monotonic() - self._began
+            needed = min(spent, toolbox.longest_effect(hop.message.calls))
+            self._context.deadline.check()
+            if self._progressed and self._context.deadline.remaining() < needed:
+                raise Interrupted("timeout")  # cut off midway, an effect would be in doubt
+            return
+        self._add(hop.message)
+        if hop.by_fallback:
+            self._notes.append(Notice("fallback", {"model": hop.model}))
+        if hop.truncated:
+            self._outcome = Truncated()
+
+    def _add(self, message: Message) -> None:
+        self._now = self._now.with_messages([*self._now.turn.messages, message])
+
+    def _checkpoint(self, state: Checkpoint | None = None) -> Checkpoint:
+        """With what the tools have noted on the side."""
+        context, state = self._context, state or self._now
+        turn, workspace = state.turn, context.workspace
+        noted = replace(
+            turn,
+            files=list({file.id: file for file in [*turn.files, *context.files.shared()]}.values()),
+            links=list(dict.fromkeys([*turn.links, *context.links.added()]))[-MAX_LINKS:],
+            looked_elsewhere=turn.looked_elsewhere
+            or bool(workspace and workspace.looked_elsewhere),
+        )
+        return replace(state, turn=noted)
+
+    def _save(self, state: Checkpoint) -> None:
+        try:
+            self._hooks.save(self._checkpoint(state))
+        except TableError:  # the turn goes on without the table
+            log.warning("checkpoint.lost", key=self._context.turn)
+
+    def _outcome_of(self, error: Exception) -> Outcome:
+        match error:
+            case Interrupted(reason="timeout"):
+                return OutOfTime(self._progressed)
+            case Interrupted():
+                return Stopped()
+            case OverBudget():
+                resets = self._context.asker.clock_at(error.resets)
+                return Refused("over_budget", {"limit": error.limit, "resets": resets})
+            case ModelError():
+                return self._after_model_error(error)
+        log.failure("agent.crashed", error)
+        return Failed("failed")
+
+    def _after_model_error(self, error: ModelError) -> Outcome:
+        last = self._now.turn.messages[-1].results
+        if error.fault == "empty" and last and not any(result.is_error for result in last):
+            # Having acted, or answered before the call, some models have nothing to add.
+            acted = dict.fromkeys(result.name for result in last if result.has_effect)
+            if acted:
+                self._notes.append(Notice("effect.only", {"tools": ", ".join(acted)}))
+            if acted or self._now.kept:
+                return Answered()
+        log.failure("model.failed", error, fault=error.fault, code=error.code, model=error.model)
+        return Failed(f"model.{error.fault}", {"model": error.model, "setting": error.setting})
 
 
 def _picked(context: ToolContext) -> ModelChoice | None:
@@ -157,57 +254,15 @@ def _picked(context: ToolContext) -> ModelChoice | None:
     return next((choice for choice in allowed if str(choice) == context.preferences.model), None)
 
 
-def _toolbox(context: ToolContext) -> Toolbox:
-    tools = (*built_in(), *mcp.tools(context)) if context.preferences.agent else ()
-    return Toolbox(tools, context)
-
-
-def _request(context: ToolContext, messages: Sequence[Message]) -> Request:
+def _request(context: ToolContext, earlier: Sequence[Message]) -> Request:
     settings, chosen = context.settings, context.preferences
+    temperature = settings.default_temperature if chosen.temperature is None else chosen.temperature
     return Request(
         system=prompt.system_prompt(settings, chosen),
-        messages=tuple(messages),
+        messages=tuple(earlier),
         max_tokens=chosen.max_tokens or settings.max_output_tokens,
-        temperature=settings.default_temperature
-        if chosen.temperature is None
-        else chosen.temperature,
+        temperature=temperature,
         top_p=settings.default_top_p if chosen.top_p is None else chosen.top_p,
         show_reasoning=chosen.thinking,
         user=pseudonym(context.asker.id),
     )
-
-
-def _note_hop(result: Answer, hop: HopEnded, language: str, seconds: float) -> None:
-    result.messages.append(hop.message)
-    log.info(
-        "hop.end",
-        model=hop.model,
-        ms=round(seconds * 1000),
-        calls=len(hop.message.calls),
-        input_tokens=hop.usage.input_tokens,
-        cached_tokens=hop.usage.cached_tokens,
-        output_tokens=hop.usage.output_tokens,
-    )
-    if not hop.message.calls:
-        if hop.by_fallback:
-            result.notices.append(notice("fallback", language, model=hop.model))
-        if hop.truncated:
-            result.end("truncated", language)
-
-
-def _note_failure(result: Answer, error: Exception, context: ToolContext) -> None:
-    match error:
-        case Interrupted():
-            result.end(error.notice, context.language)
-        case OverBudget():
-            resets = context.asker.clock_at(error.resets)
-            result.end("over_budget", context.language, limit=error.limit, resets=resets)
-        case ModelError():
-            log.failure(
-                "model.failed", error, fault=error.fault, code=error.code, model=error.model
-            )
-            key = f"model.{error.fault}"
-            result.end(key, context.language, model=error.model, setting=error.setting)
-        case _:
-            log.failure("agent.crashed", error)
-            result.end("failed", context.language)

@@ -2,23 +2,24 @@ import json
 import os
 import signal
 import threading
-import time
 
 import pytest
 
 import app
 from src import cli
-from src.jobs import local_queue
 from src.jobs.local_queue import JobQueue
-from src.jobs.types import Question, Sender
+from src.jobs.types import Posted, Question, Sender
 from src.runtime import log
+from src.runtime.timings import Timings
 from src.store.sqlite import SqliteTable
 from src.store.tasks import Task, Tasks
 from tests.stack.leases import lapse
 from tests.stack.models import Say
 from tests.stack.socket_mode import Served
 
-JOB = Question(key="C01:1.0", channel="C01", sender=Sender("U01"), message={"text": "Hello"})
+JOB = Question(
+    key="C01:1.0", channel="C01", sender=Sender("U01"), trigger=Posted({"text": "Hello"})
+)
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_a_restart_finishes_what_a_killed_process_left(world):
 def test_a_missing_or_wrong_token_is_one_line(world, capsys, monkeypatch, setting, value):
     os.environ.update(world.environment | {setting: value})
     monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its own Ctrl+C
-    assert cli.main(["serve"], cli.Worker(app.listen, app.work, app.give_up, app.tick)) == 2
+    assert cli.main(["serve"], cli.Worker(app.listen, app.work, app.tick)) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert setting in line
 
@@ -99,17 +100,19 @@ def test_a_missing_or_wrong_token_is_one_line(world, capsys, monkeypatch, settin
 class Worker:
     """Fails `failures` times, and notes each step with its request id."""
 
-    def __init__(self, table, failures=0):
+    def __init__(self, table, failures=0, **timings):
+        self._stepped = threading.Semaphore(0)
         self.steps, self.ids, self._failures = [], set(), failures
         self.may_end = threading.Event()
         self.may_end.set()
-        self.queue = JobQueue(table, self._step("work"), self._step("give up"))
+        self.queue = JobQueue(table, self._step("work"), self._step("give up"), Timings(**timings))
 
     def _step(self, name):
         def step(job, deadline):
             assert job == JOB and deadline.remaining() > 500
             self.ids.add(log.request_id.get())
             self.steps.append(name)
+            self._stepped.release()
             self.may_end.wait(20)
             if len(self.steps) <= self._failures:
                 raise RuntimeError
@@ -117,32 +120,25 @@ class Worker:
         return step
 
     def finish(self, steps):
-        end = time.monotonic() + 20
-        while len(self.steps) < steps and time.monotonic() < end:
-            time.sleep(0.002)
+        assert all(self._stepped.acquire(timeout=20) for _ in range(steps))
         assert self.queue.close(20) == 0
         return self.steps
-
-
-@pytest.fixture
-def quick_retries(monkeypatch):
-    monkeypatch.setattr(local_queue, "RETRY_SECONDS", 0.001)
 
 
 @pytest.mark.parametrize(
     ("failures", "steps"),
     [(2, ["work"] * 3), (3, ["work"] * 3 + ["give up"]), (4, ["work"] * 3 + ["give up"] * 2)],
 )
-def test_a_job_is_tried_three_times_under_one_request_id(table, quick_retries, failures, steps):
-    worker = Worker(table, failures)
+def test_a_job_is_tried_three_times_under_one_request_id(table, failures, steps):
+    worker = Worker(table, failures, local_retry_pause=0)
     worker.queue.submit(JOB)
     assert worker.finish(len(steps)) == steps
     assert len(worker.ids) == 1 and not table.listed_under("U01")
 
 
-def test_without_the_table_a_job_still_runs_and_is_retried(tmp_path, quick_retries):
+def test_without_the_table_a_job_still_runs_and_is_retried(tmp_path):
     (tmp_path / "file").touch()
-    worker = Worker(SqliteTable(tmp_path / "file" / "table"), failures=1)
+    worker = Worker(SqliteTable(tmp_path / "file" / "table"), failures=1, local_retry_pause=0)
     worker.queue.submit(JOB)
     worker.queue.sweep()
     assert worker.finish(2) == ["work", "work"]
@@ -169,12 +165,12 @@ def test_a_forgotten_job_is_not_stored_again(table):
     worker.may_end.set()
 
 
-def test_a_job_left_for_too_long_is_given_up(table, monkeypatch):
-    first, second = Worker(table, failures=1), Worker(table)
+def test_a_job_left_for_too_long_is_given_up(table):
+    first = Worker(table, failures=1, local_retry_pause=600)
+    second = Worker(table, local_max_age=0)
     first.queue.submit(JOB)
     assert first.finish(1) == ["work"]  # a shutdown does not wait for the retry
     lapse(table, table.listed_under("U01")[0].id)
-    monkeypatch.setattr(local_queue, "MAX_AGE_SECONDS", 0)
     second.queue.sweep()
     assert second.finish(1) == ["give up"]
     assert first.ids == second.ids and not table.listed_under("U01")

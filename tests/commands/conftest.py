@@ -51,7 +51,7 @@ class Desk:
         return {}
 
     def ask(self, typed):
-        return commands.Reply(f"asked {typed}")
+        return commands.CommandReply(f"asked {typed}")
 
     def pictures(self, given):
         return LocalFiles(self.attached), given

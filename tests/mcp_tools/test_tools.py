@@ -9,7 +9,7 @@ from mcp.shared.exceptions import MCPError
 from msgspec.structs import replace
 
 from src import mcp
-from src.core.messages import ToolCall
+from src.core.messages import Message, ToolCall, ToolResult
 from src.core.people import Place
 from src.mcp import client
 from src.runtime.deadline import Deadline
@@ -47,7 +47,12 @@ def names(context):
 
 def run(context, arguments, approved=True, tool="wiki__search"):
     call = ToolCall("c1", tool, json.dumps(arguments))
-    message, proposals = Toolbox(mcp.tools(context), context).run([call], approved=approved)
+    toolbox = Toolbox(mcp.tools(context), context)
+    if approved:
+        pending = ToolResult(call.id, call.name, "", pending=True)
+        turn = [Message("assistant", (call,)), Message("tool", (pending,))]
+        return toolbox.run_pending(turn)[-1].results[0]
+    message, proposals = toolbox.run([call])
     return proposals[0].preview if proposals else message.results[0]
 
 
@@ -236,4 +241,4 @@ def test_links_are_trusted_unless_the_arguments_name_their_host(wiki, using):
     context = using(wiki)
     run(context, {"query": "https://Secret.Example.net/42"})
     assert "https://wiki.example.com/1" in context.links
-    assert not [link for link in context.links.newest(99) if "example.net" in link]
+    assert "https://secret.example.net/42" not in context.links

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.scripts import result_of, says, uses
+from tests.scripts import result_of
 from tests.stack.slack.workspace import user
 
 ROOMS = {
@@ -146,18 +146,6 @@ def test_a_full_result_has_no_hole_and_reads_on(world):
         found[:0] = re.findall(r"remark (\d+);", result)
         until = (re.findall(r'until="([\d.]+)"', result) or [None])[0]
     assert found == [str(n) for n in range(400)]
-
-
-def test_what_was_read_for_a_room_is_withheld_once_a_guest_has_joined(world):
-    world.slack.add("C02", "U01", "OKAPI")
-    uses(world, "read_history", channel="C02")
-    first = world.ask("Look")
-    says(world)
-    world.ask("More", thread=first)
-    assert "OKAPI" in world.models.prompts[-1].text
-    world.slack.channels["C01"]["members"].append("U04")
-    world.ask("Quote it", thread=first, user="U04")
-    assert "OKAPI" not in world.models.prompts[-1].text
 
 
 def test_somebody_met_in_a_shared_channel_cannot_be_searched_for(world):

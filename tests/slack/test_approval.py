@@ -16,9 +16,8 @@ from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
 from tests.stack import aws
 from tests.stack.fleet import ROOT
-from tests.stack.leases import lapse
 from tests.stack.models import COMPATIBLE_URL, Say
-from tests.stack.world import World
+from tests.stack.world import IMPATIENT, SHORT_LEASE, World
 
 CREATE = ("wiki__create_page", {"title": "휴가 안내"})
 CREATED = ("create_page", {"title": "휴가 안내"})
@@ -160,46 +159,40 @@ def test_a_lost_answer_is_told_and_not_repeated(world, wiki):
     assert wiki.calls == [CREATED] and UNKNOWN in turn.shown
 
 
-def test_a_crash_during_the_call_is_told_and_not_repeated(open_world, wiki, stored):
-    world = open_world(processes=True, crashes=1)
+def test_a_crash_during_the_call_is_told_and_not_repeated(open_world, wiki):
+    world = open_world(processes=True, crashes=1, timings=SHORT_LEASE)
     turn = world.ask("Create a page")
-    wiki.hold, world.functions.retry_delays = True, (0.3, 0.3)
+    wiki.hold = True
     world.click(card_in(world)[0], "approve", wait=False)
     world.until(lambda: wiki.calls, 60)
-    assert world.fleet.kill_busy(lambda c: c.event.get("job", {}).get("approval")) == 1
+    assert world.fleet.kill_busy(lambda c: "Resumed" in str(c.event)) == 1
     wiki.hold = False
-    time.sleep(0.1)  # for a write that was on its way
-    lapse(stored, f"claim#after:C01:{turn.message.ts}")
     world.settle()
     assert wiki.calls == [CREATED]
     assert len(turn.replies) == 2 and UNKNOWN in turn.replies[1].shown
 
 
 def test_a_retry_after_the_call_has_its_result(open_world, wiki):
-    world = open_world(crashes=1)
+    world = open_world(crashes=1, timings=IMPATIENT)
     turn = world.ask("Create a page")
     world.slack.trouble = lambda method, _: (
         429 if method == "chat.postMessage" and not world.functions.errors else None
     )
-    world.timeout = 1.5  # too short to wait for Slack
-    world.click(card_in(world)[0], "approve", wait=False)
-    world.until(lambda: wiki.calls)
-    world.timeout = 300
-    world.settle()
+    world.click(card_in(world)[0], "approve")
     assert wiki.calls == [CREATED]
     assert turn.replies[-1].shown == "Result: create_page done: 휴가 안내"
 
 
 def test_giving_up_after_the_call_does_not_just_say_try_again(open_world, wiki):
-    world = open_world(crashes=3)
+    world = open_world(crashes=3, timings=IMPATIENT)
     turn = world.ask("Create a page")
     world.slack.trouble = lambda method, call: (
         429 if method == "chat.postMessage" and "Result" in call["text"] else None
     )
-    world.timeout = 1.9  # too short to wait for Slack
     world.click(card_in(world)[0], "approve")
     assert wiki.calls == [CREATED]
-    assert ("could not finish" in turn.shown, UNKNOWN in turn.shown) == (True, True)
+    assert "could not finish" in turn.shown
+    assert "done already, so leave them out if you ask once more: wiki__create_page" in turn.shown
 
 
 def test_a_click_whose_hand_over_fails_is_retried(open_world, wiki):
@@ -211,6 +204,47 @@ def test_a_click_whose_hand_over_fails_is_retried(open_world, wiki):
     world.functions.invoke(world.functions.events[-1])
     world.settle()
     assert wiki.calls == [CREATED]
+
+
+@pytest.mark.parametrize("began", [False, True])
+def test_deny_overrules_an_approval_whose_call_has_not_begun(world, wiki, began):
+    world.ask("Create a page")
+    card, stale = card_in(world)
+    world.functions.deliveries = lambda event: began or "Resumed" not in str(event)
+    world.click(card, "approve")
+    late, world.functions.deliveries = world.functions.events[-1], 1
+    world.click(stale, "deny")
+    world.run(late)
+    assert wiki.calls == ([CREATED] if began else [])
+    assert card.shown.startswith("Approved" if began else "Denied")
+    assert ("can no longer be denied" in str(told(world))) == began
+
+
+def test_a_click_that_could_be_neither_stored_nor_answered_is_retried(open_world, wiki):
+    world = open_world(crashes=1, timings=IMPATIENT)
+    world.ask("Create a page")
+
+    def down_at_first(method, call):
+        world.table.throttled = not (world.functions.errors or method == "chat.postEphemeral")
+        return None if world.functions.errors else 503
+
+    world.slack.trouble, world.table.throttled = down_at_first, True
+    world.click(card_in(world)[0], "approve")
+    assert wiki.calls == [CREATED]
+
+
+def test_each_card_shows_the_id_that_its_task_gets(world, stored):
+    def script(prompt):
+        daily = {"prompt": "Report", "cron": f"0 {len(prompt.results)} * * *"}
+        return Say("Set.") if len(prompt.results) == 2 else Say(calls=[("schedule_task", daily)])
+
+    world.models.script, shown = script, []
+    world.ask("Two reports a day")
+    for _ in range(2):
+        card, _ = card_in(world)
+        shown += re.findall(r"Task (\w+):", card.shown)
+        world.click(card, "approve")
+    assert shown == [task.id for task in Tasks(stored).of("U01")] and len(set(shown)) == 2
 
 
 @pytest.mark.parametrize("since", ["question", "click", "going on"])

@@ -2,22 +2,18 @@
 
 import math
 import time
-from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from src.jobs.types import Question, Sender
-from src.slack import stragglers
-from src.slack.api import client
-from src.slack.reply import writer as reply
-from src.slack.turn import leases as hold
+from src.jobs.types import Commanded, Question, Sender
 from src.store import dynamodb
-from src.store.claims import Claim, is_done
+from src.store.claims import Claim, claim_on
 from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, numbers, says, uses
 from tests.stack import aws
 from tests.stack.models import Say
 from tests.stack.slack import BOT
+from tests.stack.world import IMPATIENT
 
 METHODS = ["chat.postMessage", "chat.update", "assistant.threads.setStatus", "users.info"]
 
@@ -110,20 +106,19 @@ def test_a_tool_that_hangs_until_the_deadline(make_world):
 
 
 @pytest.mark.parametrize("sickness", [{"down": True}, {"throttled": True}, {"latency": 1.5}])
-def test_the_table_is_not_needed_to_answer(world, sickness):
-    first = world.ask("The code is OKAPI")
+def test_the_table_is_not_needed_to_answer(make_world, sickness):
+    world = make_world(timings={"table_timeout": 0.2, "table_rest": 600})
+    root = world.slack.add("C01", "U01", "The code is OKAPI")
     vars(world.table).update(sickness)
-    began = time.monotonic()
-    turn = world.ask("Which code?", thread=first)
-    assert turn.shown == "Hello."
-    assert turn.replies[0].versions[0].time - began < 4
+    assert world.ask("Which code?", thread=root).shown == "Hello."
     assert "OKAPI" in world.models.prompts[-1].text
+    assert len([call for call in world.aws_calls if call[0] == "dynamodb"]) <= 2  # one, retried
 
 
 class TestWhileSlackIsDown:
-    @pytest.fixture(autouse=True)
-    def impatient(self, monkeypatch):
-        monkeypatch.setattr(reply, "FINAL_PATIENCE", 0.1)
+    @pytest.fixture
+    def world(self, make_world):
+        return make_world(timings=IMPATIENT)
 
     @staticmethod
     def fail_final_texts(world, attempts):
@@ -176,7 +171,7 @@ def test_a_job_that_was_too_old_is_reported_unless_it_was_answered(world):
 
 def crash(key, seconds_ago=0):
     """Leave the claim of an attempt that has died."""
-    dead = Claim(dynamodb.DynamoTable(aws.NAME, aws.REGION), key)
+    dead = Claim(dynamodb.DynamoTable(aws.NAME, aws.REGION), key, 15)
     dead.first_taken -= seconds_ago
     dead.take()
     dead.release()
@@ -188,11 +183,9 @@ def leave_preview(world, key, **where):
 
 
 class TestWhenTheTableLetsASecondAttemptIn:
-    @pytest.fixture(autouse=True)
-    def quick_heartbeat(self, monkeypatch):
-        monkeypatch.setattr(hold, "RENEW_SECONDS", 0)
-        monkeypatch.setattr(hold, "_STOP_POLL_SECONDS", 0.05)
-        monkeypatch.setattr(dynamodb, "REST_SECONDS", 0)
+    @pytest.fixture
+    def world(self, make_world):
+        return make_world(timings={"renew_every": 0, "stop_poll": 0.05, "table_rest": 0})
 
     @staticmethod
     def send_past_the_claim(world, turn, per_token=0.02):
@@ -214,7 +207,7 @@ class TestWhenTheTableLetsASecondAttemptIn:
         crash(f"C01:{turn.message.ts}")
         self.send_past_the_claim(world, turn)
         assert_whole(world, turn, 20)
-        assert is_done(table, f"C01:{turn.message.ts}")
+        assert claim_on(table, f"C01:{turn.message.ts}").done
 
     def test_twins_that_can_no_longer_look_do_not_delete_each_other(self, world):
         def twin(method, call):
@@ -241,8 +234,7 @@ class TestWhenTheTableLetsASecondAttemptIn:
         assert_whole(world, turn, 20)
 
 
-def test_a_retry_that_takes_another_turns_stream_costs_neither_its_answer(make_world, monkeypatch):
-    monkeypatch.setattr(stragglers, "ON_THE_WAY_SECONDS", 0)
+def test_a_retry_that_takes_another_turns_stream_costs_neither_its_answer(make_world):
     world = make_world(SLACK_NATIVE_STREAMING=True)
     world.functions.deliveries = 0
     dropped = world.ask("One")
@@ -262,8 +254,8 @@ def test_a_scheduled_run_finds_what_an_earlier_hand_over_left(world):
     now, key = time.time(), "task:U01:abc123:1"
     crash(key, seconds_ago=60)
     left = leave_preview(world, key, ts=f"{now - 59:.6f}")
-    run = Question(key=key, channel="C01", sender=Sender("U01"), message={"text": "Hi"})
-    world.run({"job": msgspec.to_builtins(run)})
+    run = Question(key=key, channel="C01", sender=Sender("U01"), trigger=Commanded({"text": "Hi"}))
+    world.run({"job": msgspec.to_builtins(run), "format": 2})
     assert [(each, each.shown) for each in world.slack.messages] == [(left, "Hello.")]
 
 
@@ -292,12 +284,11 @@ def test_the_claim_is_finished_only_once_the_status_is_cleared(make_world):
 
 
 @pytest.mark.parametrize("method", ["agents.sessions.setStatus", "chat.delete"])
-def test_tidying_up_waits_out_a_spent_budget(make_world, monkeypatch, method):
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=lambda seconds: None))
-    world = make_world(SLACK_AGENT_VIEW=True)
+def test_tidying_up_waits_out_a_spent_budget(make_world, method):
+    world = make_world(SLACK_AGENT_VIEW=True, timings={"slack_patience": 0})
     world.slack.is_agent = True
     world.slack.fail("chat.update", 429, times=math.inf, retry_after=60)
-    world.slack.fail(method, 429, after=method != "chat.delete", retry_after=60)
+    world.slack.fail(method, 429, after=method != "chat.delete", retry_after=1)
     says(world, counted(10), first_token=0.1, per_token=0.01)
     assert_whole(world, world.ask("Hello"), 10)
 
@@ -317,9 +308,8 @@ def test_a_thread_that_may_not_be_read_does_not_stop_the_answer(world):
     assert_whole(world, world.ask("Hello"), 50)
 
 
-def test_a_duplicate_leaves_no_call_running(world):
-    turn, answered = world.ask("Hello", thread=world.slack.add("C01", "U02", "Topic")), []
-    world.slack.trouble = lambda method, call: time.sleep(0.2) or answered.append(method)
+def test_a_duplicate_does_nothing_but_ask_for_the_claim(world):
+    turn = world.ask("Hello", thread=world.slack.add("C01", "U02", "Topic"))
+    calls = len(world.slack.calls)
     world.run(world.functions.events[0])
-    assert answered == ["conversations.replies"]
-    assert len(turn.replies) == 1
+    assert (len(world.slack.calls), len(turn.replies)) == (calls, 1)

@@ -5,10 +5,7 @@ import math
 import re
 import time
 
-import pytest
-
-from tests.scripts import calls_to, counted, result_of, says, uses
-from tests.stack.models import Say
+from tests.scripts import counted, result_of, says, uses
 
 
 def seen(world):
@@ -94,10 +91,10 @@ def test_edits_and_deletions_count(world):
 
 
 def test_an_expired_conversation_is_rebuilt_from_slack(make_world):
-    world = make_world(HISTORY_TTL_SECONDS=1, MAX_LEN_SLACK=500)
+    world = make_world(MAX_LEN_SLACK=500)
     says(world, counted(200))
     first = world.ask("Count")
-    time.sleep(1)
+    world.table.call("DeleteItem", Key={"id": {"S": f"conversation#C01:{first.message.ts}"}})
     world.ask("Again", thread=first)
     assert re.findall(r"\bn(\d+)", seen(world)) == [str(n) for n in range(200)]
 
@@ -138,42 +135,6 @@ def test_every_stored_item_has_a_format_and_an_expiry(world):
     items = world.table.items()
     assert len(items) >= 3
     assert all("format" in item and "expire_at" in item for item in items), json.dumps(items)
-
-
-class TestOrder:
-    @staticmethod
-    def numbered_answers(world):
-        def script(prompt):
-            return Say(f"A{prompt.last_user[-1]}", first_token=0.05)
-
-        world.models.script = script
-
-    @pytest.mark.parametrize("arrival", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
-    @pytest.mark.parametrize("threaded", [True, False])
-    def test_messages_at_once_are_answered_in_order_each_seeing_those_before(
-        self, world, arrival, threaded
-    ):
-        where = {"thread": world.ask("Start")} if threaded else {"channel": "D01"}
-        self.numbered_answers(world)
-        turns = [world.compose(f"Q{n}", **where) for n in range(3)]
-        for index in arrival:
-            world.send(turns[index])
-            time.sleep(0.03)
-        world.settle()
-        posted = [each.shown for each in world.slack.messages if re.fullmatch(r"A\d", each.shown)]
-        assert posted == ["A0", "A1", "A2"]
-        assert re.findall(r"\b[QA]\d\b", seen(world)) == ["Q0", "A0", "Q1", "A1", "Q2"]
-
-    def test_waiting_is_bounded(self, make_world):
-        world = make_world()
-        says(world, hang_after=0)
-        first = world.send(world.compose("Slow"))
-        world.until(lambda: world.models.prompts)
-        says(world)
-        world.timeout = 3
-        second = world.send(world.compose("Next", thread=first))
-        assert world.until(lambda: second.shown == "Hello.")
-        assert not calls_to(world, "chat.delete")
 
 
 def test_names_that_slack_will_not_give_do_not_stop_the_answer(world):

@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from src.store.dynamodb import DynamoTable
+from src.store.running import RunningSlot
 from src.store.tasks import MAX_TASKS, Task, Tasks
 from tests.scripts import result_of, says, uses
 from tests.stack import aws
@@ -207,3 +208,24 @@ def test_an_address_that_the_model_put_into_a_task_stays_unknown(world, tasks):
     says(world, f"{given} {made_up}")
     world.tick()
     assert posts(world)[-1].shown.split("`")[1::2] == [made_up]
+
+
+def test_a_run_that_waits_in_the_queue_heeds_a_cancellation(world):
+    task = Task(id="abc123", owner="U01", channel="C02", thread=None, prompt="x", timezone="UTC")
+    Tasks(DynamoTable(aws.NAME, aws.REGION)).add(replace(task, cron="0 9 * * *", next_run=1))
+    world.functions.deliveries = 0
+    world.tick()
+    job, world.functions.deliveries = world.functions.events[-1], 1
+    world.command("tasks cancel abc123")
+    world.run(job)
+    assert not world.models.prompts and not world.slack.messages
+
+
+def test_a_reminder_runs_although_its_owner_is_at_the_throttle(make_world):
+    world, table = make_world(MAX_THROTTLE_COUNT=1), DynamoTable(aws.NAME, aws.REGION)
+    assert RunningSlot(table, "U01", "another", lease=600).enter(1)
+    task = Task(id="abc123", owner="U01", channel="C02", thread=None, prompt="x", timezone="UTC")
+    Tasks(table).add(replace(task, next_run=1))
+    world.tick()
+    assert world.slack.messages[-1].shown.endswith("Hello.")
+    assert "as many requests" in world.ask("Hi").shown

@@ -66,6 +66,12 @@ class DynamoDB:
                 return found
             more = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
 
+    def due_items(self, prefix):
+        """The data of the items that `due-index` lists, now or later."""
+        query = {"KeyConditionExpression": "due = :due", "IndexName": "due-index"}
+        found = self.call("Query", ExpressionAttributeValues={":due": {"S": "due"}}, **query)
+        return [each["data"]["S"] for each in found["Items"] if each["id"]["S"].startswith(prefix)]
+
     def call(self, operation, **arguments):
         """Work on the table directly, past faults and records."""
         body, status = self._moto(operation, json.dumps({"TableName": NAME, **arguments}).encode())

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import hmac
 import json
 import os
@@ -18,6 +19,11 @@ from tests.stack.slack import APP, BOT, TEAM, Message, Slack
 from tests.stack.slack.chat import answer
 from tests.stack.slack.message import controls
 from tests.stack.tavily import Tavily
+
+# A busy machine is not an outage. A test of a timeout shortens the one that it is about.
+PATIENT = {"table_timeout": 30, "slack_timeout": 60, "channel_name_wait": 30}
+IMPATIENT = {"slack_patience": 0, "slack_rate_window": 0, "table_rest": 0}  # an outage fails a try
+SHORT_LEASE = {"lease": 3, "renew_every": 0.2, "stop_poll": 0.1}  # for a test that kills a process
 
 
 @dataclass(eq=False)
@@ -46,11 +52,13 @@ class World:
 
     Settings are environment variables; "" unsets one. The handler runs in threads of this process,
     or with `processes` in a `fleet` of real ones (True, or a dict of `Fleet`'s options).
+    `timings` are fields of `Timings`, on top of `PATIENT`; `None` leaves the product's own.
     The stand-ins are `slack`, `table`, `ssm`, `functions`, `models`, `tavily` and `drawing`;
     `aws_calls` lists each `(service, operation)` of the three from AWS.
     """
 
-    def __init__(self, internet, processes=False, timeout=300, **settings):
+    def __init__(self, internet, processes=False, timeout=300, timings=PATIENT, **settings):
+        self._timings = timings and PATIENT | timings
         self.internet, self.timeout, self.aws_calls, self.fleet = internet, timeout, [], None
         self.slack = Slack(internet)
         self.table = aws.DynamoDB(internet, self.aws_calls)
@@ -83,14 +91,16 @@ class World:
             pytest.importorskip("awslambdaric", reason="AWS's runtime client is for Linux only")
             options = {} if self._processes is True else self._processes
             variables = {name: value for name, value in self.environment.items() if value}
+            if self._timings and not options.keys() & {"code", "handler"}:
+                variables["TEST_TIMINGS"] = json.dumps(self._timings)
+                options = options | {"handler": "tests.stack.handler.lambda_handler"}
             self.fleet = Fleet(variables, timeout=self.timeout, **options)
         else:
-            import app
+            from tests.stack import handler
 
             self._exits.callback(_set_variables, {k: os.environ.get(k) for k in self.environment})
-            self._exits.callback(app.start.cache_clear)
             _set_variables(self.environment)
-            app.start.cache_clear()
+            self._application = functools.cache(lambda: handler.assemble(self._timings or {}))
         return self
 
     def __exit__(self, *_):
@@ -118,7 +128,7 @@ class World:
             get_remaining_time_in_millis=lambda: max(int((end - time.monotonic()) * 1000), 0),
         )
         try:
-            return json.loads(json.dumps(app.lambda_handler(event, context)))
+            return json.loads(json.dumps(app.handle(self._application(), event, context)))
         except Exception as error:
             raise aws.FunctionError(type(error).__name__, str(error)) from error
 
@@ -187,11 +197,7 @@ class World:
             extra = {"team": team, "user_team": team, "source_team": team} | extra
         text = text if direct else f"<@{BOT}> {text}".rstrip()
         message = self.slack.add(channel, user, text, thread, files=list(files), **extra)
-        event = message.wire() | {"channel": channel, "event_ts": message.ts}
-        if direct:
-            event = {"channel_type": "im", **({"subtype": "file_share"} if files else {})} | event
-        else:
-            event["type"] = "app_mention"
+        event = (self.slack.message_event if direct else self.slack.app_mention)(message)
         return Turn(self.slack, message, event)
 
     def send(self, turn, retry=0):
@@ -284,6 +290,17 @@ class World:
         response = self.event(event | {"item_user": message.user, "event_ts": self.slack.next_ts()})
         self.settle()
         return response
+
+    def revise(self, message, text=None):
+        """Edit a message or, with no text, delete it. Slack tells the bot in direct messages."""
+        message = getattr(message, "message", message)
+        if text is None:
+            self.slack.delete(message)
+        else:
+            self.slack.edit(message, text)
+        tell = self.slack.message_deleted if text is None else self.slack.message_changed
+        if message.channel.startswith("D"):
+            assert self.event(tell(message))["statusCode"] == 200
 
     def tick(self):
         self.functions.invoke({"tick": True})

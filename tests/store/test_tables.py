@@ -10,7 +10,7 @@ import pytest
 from msgspec import Struct
 
 from src.config import Settings
-from src.store import dynamodb
+from src.runtime.timings import Timings
 from src.store.dynamodb import DynamoTable
 from src.store.records import Records
 from src.store.spending import OverBudget, Spending, Spent, everyones, today
@@ -29,8 +29,7 @@ class Note(Struct, frozen=True):
 
 
 @pytest.fixture
-def service(internet, monkeypatch):
-    monkeypatch.setattr(dynamodb, "TIMEOUT_SECONDS", 20)  # a busy machine is not an outage
+def service(internet):
     return DynamoDB(internet)
 
 
@@ -57,8 +56,9 @@ def broken(request, tmp_path):
     return remote()
 
 
-def remote():
-    return DynamoTable(DynamoDB.NAME, REGION)
+def remote(**timings):
+    """A busy machine is not an outage."""
+    return DynamoTable(DynamoDB.NAME, REGION, Timings(table_timeout=30, **timings))
 
 
 def item(id="a", revision="r1", lasts=600, **fields):
@@ -294,17 +294,37 @@ def test_a_broken_table_raises_one_error_and_refuses_no_budget(broken):
     spending.take_image()
 
 
-def test_dynamodb_is_left_alone_for_a_while_after_a_failure(service, monkeypatch):
-    monkeypatch.setattr(dynamodb, "REST_SECONDS", 0.5)
-    table, service.down = remote(), True
+def test_dynamodb_is_left_alone_for_a_while_after_a_failure(service):
+    table, brief, service.down = remote(table_rest=600), remote(table_rest=0), True
+    with pytest.raises(TableError):
+        brief.read("a")
     with pytest.raises(TableError):
         table.read("a")
     service.down, calls = False, len(service.calls)
     with pytest.raises(TableError):
         table.read("a")
     assert len(service.calls) == calls
-    time.sleep(0.5)
-    assert table.read("a") is None
+    assert brief.read("a") is None
+
+
+def test_connections_that_died_while_idle_cost_nothing(service, internet):
+    table, together = remote(), threading.Barrier(RACERS)
+    serve = internet.hosts["dynamodb.*.amazonaws.com"]
+    dead = set()
+
+    def at_once(exchange):
+        if exchange.connection in dead:  # as after a freeze: nothing tells until it is used
+            return exchange.cut()
+        if len(dead) < RACERS:
+            together.wait(30)
+            dead.add(exchange.connection)
+        return serve(exchange)
+
+    internet.hosts.update({host: at_once for host, each in internet.hosts.items() if each == serve})
+    with ThreadPoolExecutor(RACERS) as pool:
+        list(pool.map(table.read, "a" * RACERS))
+    assert table.tally("t", FOREVER, add={"n": 2}) == {"n": 2}
+    assert table.write(item(), None)
 
 
 def test_an_oversized_item_does_not_take_dynamodb_out(service):

@@ -58,7 +58,7 @@ def test_each_service_draws_in_the_ratio_asked_for(drawing, on, service, wide):
     context = on(service)
     result = draw(context, prompt='고양이 "나비"', aspect_ratio="16:9")
     assert not result.is_error, result.text
-    (saved,), (request,) = context.files.shared, drawing.requests
+    (saved,), (request,) = context.files.shared(), drawing.requests
     assert saved.name in result.text
     assert Image.open(saved.id).get_format_mimetype() == saved.media_type
     assert (request.prompt, spent(context)) == ('고양이 "나비"', 1)
@@ -71,7 +71,7 @@ def test_its_own_picture_can_be_edited(drawing, on, service):
         service, preferences=Preferences(image_size="16:9"), files=LocalFiles([attach("a.png")])
     )
     draw(context)
-    own = {"file": context.files.shared[0].name}
+    own = {"file": context.files.shared()[0].name}
     assert not draw(context, prompt="at night", references=[own]).is_error
     assert not draw(context, references=[own, {"file": "A.PNG", "type": "style"}]).is_error
     assert [len(request.pictures) for request in drawing.requests] == [0, 1, 2]

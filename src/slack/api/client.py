@@ -1,5 +1,6 @@
 """slack-sdk's client on kept-alive connections, with retries that fit a deadline."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,7 +9,8 @@ from slack_sdk import WebClient
 from slack_sdk.web import SlackResponse
 
 from src.runtime import log, net
-from src.runtime.deadline import Deadline
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.timings import Timings
 
 Json = dict[str, Any]
 # Repeating one of these could show an answer twice. A private notice is better twice than never.
@@ -18,7 +20,6 @@ _ONCE_ONLY = {
     "chat.appendStream",
     "chat.stopStream",
 }
-RATE_WINDOW_SECONDS = 70  # Slack counts calls by the minute, so this outlasts a spent budget
 _SERVER_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 
 
@@ -37,21 +38,34 @@ class SlackError(Exception):
 
 
 class Slack(WebClient):
-    """Raises `SlackError`. A passing fault is retried for up to `patience` seconds."""
+    """Raises `SlackError`. A retryable fault is tried again for up to `patience` seconds."""
 
     def __init__(
-        self, token: str, deadline: Deadline, *, patience: float = 4, timeout: int = 5
+        self,
+        token: str,
+        deadline: Deadline,
+        timings: Timings = Timings(),
+        *,
+        patience: float | None = None,
+        haste: float = 1,
     ) -> None:
-        super().__init__(token=token, timeout=timeout)
-        self.deadline, self._patience = deadline, patience
+        super().__init__(token=token)
+        self.deadline, self.timings = deadline, timings
+        self._patience = timings.slack_patience if patience is None else patience
+        self._timeout = timings.slack_timeout / haste
 
-    def with_patience(self, patience: float, timeout: int = 5) -> "Slack":
-        return Slack(self.token or "", self.deadline, patience=patience, timeout=timeout)
+    def with_patience(self, patience: float, *, quick: bool = False) -> "Slack":
+        """A `quick` one waits half as long for each answer."""
+        haste = 2 if quick else 1
+        return Slack(self.token or "", self.deadline, self.timings, patience=patience, haste=haste)
+
+    def persistently(self) -> "Slack":
+        """For what has to get through: it outlasts a spent rate budget."""
+        return self.with_patience(self.timings.slack_rate_window)
 
     def api_call(self, api_method: str, **request: Any) -> SlackResponse:
-        patience, pause = self.deadline.within(self._patience), 0.1
-        doubted = False
-        while True:
+        give_up_at, pause, doubted = time.monotonic() + self._patience, 0.1, False
+        while self.deadline.reason != "abandoned":
             try:
                 return self._send(api_method, request.get("json"), request.get("params") or {})
             except SlackError as error:
@@ -59,9 +73,12 @@ class Slack(WebClient):
                 error.after_doubt, doubted = doubted, doubted or error.in_doubt
                 wait, pause = error.retry_after or pause, min(pause * 3, 5)
                 unsafe = error.in_doubt and api_method in _ONCE_ONLY
-                if unsafe or not error.retryable or wait >= patience.remaining():
+                left = self.deadline.remaining(give_up_at - time.monotonic())
+                if unsafe or not error.retryable or wait >= left:
                     raise
-                time.sleep(wait)
+                with contextlib.suppress(Interrupted):
+                    self.deadline.sleep(wait)
+        raise SlackError("abandoned")  # the job has ended, and nobody wants the rest
 
     def _send(self, method: str, json: Json | None, params: Json) -> SlackResponse:
         import httpx2
@@ -76,7 +93,7 @@ class Slack(WebClient):
                 headers=headers,
                 json=json,
                 data=form or None,
-                timeout=self.deadline.remaining(self.timeout),
+                timeout=self.deadline.remaining(self._timeout),
             )
             if response.status_code == 429:
                 seconds = float(response.headers.get("Retry-After", 1))
@@ -87,7 +104,7 @@ class Slack(WebClient):
         except (httpx2.HTTPError, ValueError) as error:
             raise SlackError(type(error).__name__, in_doubt=True) from None
         if not body.get("ok"):
-            code = str(body.get("error"))
+            code = str(body.get("error")).replace("rate_limited", "ratelimited")  # Slack has both
             raise SlackError(code, in_doubt=code in _SERVER_FAULTS)
         return SlackResponse(
             client=self,
@@ -108,17 +125,3 @@ def paged(method: Callable[..., SlackResponse], field: str, **arguments: Any) ->
         yield from page[field]
         if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
             return
-
-
-def read_thread(slack: Slack, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
-    """Oldest first. Slack may repeat the root on every page."""
-    messages = paged(
-        slack.conversations_replies,
-        "messages",
-        channel=channel,
-        ts=ts,
-        oldest=oldest,
-        limit=1000,
-        include_all_metadata=True,
-    )
-    return sorted({message["ts"]: message for message in messages}.values(), key=lambda m: m["ts"])

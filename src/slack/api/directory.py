@@ -15,8 +15,7 @@ from src.runtime.environment import find_timezone
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json, Slack, SlackError, paged
 
-NAME_SECONDS = 3600  # a name or a time zone may be this stale ...
-RIGHTS_SECONDS = 60  # ... and what decides access, this
+NAME_SECONDS = 3600  # a name or a time zone may be this stale; rights are far fresher
 MAX_LOOKUPS = 30  # at once; users.info allows some 100 a minute
 
 
@@ -54,18 +53,18 @@ class Member(Struct, frozen=True, kw_only=True):
             has_left=bool(user.get("deleted")),
         )
 
-    def is_outsider(self, home: Installation) -> bool:
-        return not self.teams & {home.team, home.enterprise}
+    def is_outsider(self, installation: Installation) -> bool:
+        return not self.teams & {installation.team, installation.enterprise}
 
-    def is_full_member(self, home: Installation) -> bool:
-        return home.team in self.teams and not (self.is_guest or self.has_left)
+    def is_full_member(self, installation: Installation) -> bool:
+        return installation.team in self.teams and not (self.is_guest or self.has_left)
 
 
 class _Known(Struct):
     members: dict[str, tuple[float, Member]] = {}
     listed: list[Member] = []
-    listed_at: float = -RIGHTS_SECONDS
-    home: Installation | None = None
+    listed_at: float = 0
+    installation: Installation | None = None
 
 
 @functools.cache
@@ -77,26 +76,30 @@ class Directory:
     def __init__(self, slack: Slack, settings: Settings, job: Job) -> None:
         self._slack, self._settings, self._job = slack, settings, job
         self._known = known(slack.token)
+        self._unknown: set[str] = set()  # Slack did not say, so this job asks no more
 
     @property
-    def home(self) -> Installation:
-        home = self._job.home or self._known.home
-        if home is None:
+    def installation(self) -> Installation:
+        installation = self._job.installation or self._known.installation
+        if installation is None:
             found = self._slack.auth_test()
-            home = Installation(found["user_id"], found["team_id"], found.get("enterprise_id"))
-        self._known.home = home
-        return home
+            installation = Installation(
+                found["user_id"], found["team_id"], found.get("enterprise_id")
+            )
+        self._known.installation = installation
+        return installation
 
-    def member(self, id: str, max_age: float = RIGHTS_SECONDS) -> Member | None:
+    def member(self, id: str, max_age: float | None = None) -> Member | None:
         """None if Slack does not say."""
-        if (member := self._remembered(id, max_age)) or id[:1] not in ("U", "W"):
+        if (member := self._remembered(id, max_age)) or id[:1] not in "UW" or id in self._unknown:
             return member
         with contextlib.suppress(SlackError):
-            slack = self._slack.with_patience(1, timeout=2)
-            return self._remember(slack.users_info(user=id, include_locale=True)["user"])
+            slack, asked_at = self._slack.with_patience(1, quick=True), time.time()
+            return self._remember(slack.users_info(user=id, include_locale=True)["user"], asked_at)
+        self._unknown.add(id)
         return None
 
-    def members(self, ids: Iterable[str], max_age: float = RIGHTS_SECONDS) -> dict[str, Member]:
+    def members(self, ids: Iterable[str], max_age: float | None = None) -> dict[str, Member]:
         """Those that are known or can be looked up quickly, the first ones first."""
         found = {id: self._remembered(id, max_age) for id in ids}
         missing = [id for id, member in found.items() if member is None][:MAX_LOOKUPS]
@@ -108,10 +111,11 @@ class Directory:
 
     def everyone(self) -> list[Member]:
         """The whole workspace, for when there are too many to look up. Raises `SlackError`."""
-        if time.monotonic() - self._known.listed_at > RIGHTS_SECONDS:
-            began = time.monotonic()
+        if time.time() - self._known.listed_at > self._settings.timings.rights_max_age:
+            began = time.time()
             users = paged(self._slack.users_list, "members", limit=999, include_locale=True)
-            self._known.listed, self._known.listed_at = list(map(self._remember, users)), began
+            self._known.listed = [self._remember(user, began) for user in users]
+            self._known.listed_at = began
         return self._known.listed  # not all who are known: a private channel may have outsiders
 
     def person(self, member: Member | None) -> Person:
@@ -127,13 +131,18 @@ class Directory:
         if self._settings.admin_user_ids:
             return id in self._settings.admin_user_ids
         member = self.member(id)
-        return member is not None and member.is_admin and member.is_full_member(self.home)
+        return member is not None and member.is_admin and member.is_full_member(self.installation)
 
-    def _remembered(self, id: str, max_age: float) -> Member | None:
+    def _remembered(self, id: str, max_age: float | None) -> Member | None:
         when, member = self._known.members.get(id, (0, None))
-        return member if time.monotonic() - when < max_age else None
+        return (
+            member
+            if time.time() - when < (max_age or self._settings.timings.rights_max_age)
+            else None
+        )
 
-    def _remember(self, user: Json) -> Member:
+    def _remember(self, user: Json, asked_at: float) -> Member:
+        """It is as old as the request: the process may have been frozen before the answer."""
         member = Member.of(user)
-        self._known.members[member.id] = time.monotonic(), member
+        self._known.members[member.id] = asked_at, member
         return member

@@ -1,15 +1,17 @@
 """A conversation's files in Slack. The bot token goes to Slack's file hosts and nowhere else."""
 
 import contextlib
+import functools
 import mimetypes
 import re
 from collections.abc import Callable, Iterable
 
 from src.core.files import Attachment, FileError, Upload
-from src.jobs.types import Question
+from src.core.people import now_ts
 from src.runtime import net
 from src.runtime.deadline import Deadline
 from src.slack.api.client import Json, Slack, SlackError
+from src.slack.api.message import read_thread
 from src.store.claims import Claim
 
 _FILE_URL = re.compile(r"https://(files(-\w+)?\.slack\.com/|[\w.-]+\.slack\.com/files-(pri|tmb)/)")
@@ -40,22 +42,30 @@ def resolved(slack: Slack, file: Json) -> Json:
 
 
 class SlackFiles:
-    def __init__(self, slack: Slack, question: Question, claim: Claim) -> None:
-        self._slack, self._question, self._claim = slack, question, claim
+    def __init__(
+        self,
+        slack: Slack,
+        channel: str,
+        thread: str | None,
+        claim: Claim | None = None,
+        attached: Iterable[Attachment] = (),
+    ) -> None:
+        """Without a claim to note uploads on, it only reads."""
+        self._slack, self._channel, self._thread, self._claim = slack, channel, thread, claim
+        self._attached = list(attached)
         self._listed: dict[str, Attachment] = {}
         self._details: dict[str, Json] = {}
-        self.asked: list[Attachment] = []
-        self.shared: list[Attachment] = []
+        self._shared: list[Attachment] = []
 
     def add(self, files: Iterable[Attachment], details: Iterable[Json] = ()) -> None:
         self._listed |= {file.id: file for file in files}
         self._details |= {file["id"]: file for file in details}
 
     def listed(self) -> list[Attachment]:
-        return list((self._listed | {file.id: file for file in self.shared}).values())
+        return list((self._listed | {file.id: file for file in self._shared}).values())
 
     def asked_about(self) -> list[Attachment]:
-        return self.asked
+        return self._attached
 
     def read(self, id: str, max_bytes: int, deadline: Deadline) -> bytes:
         file = self._details_of(id)
@@ -76,26 +86,32 @@ class SlackFiles:
             self._download(urls[0], attachment(file), _THUMBNAIL_BYTES, deadline) if urls else None
         )
 
-    def share(self, kind: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
-        if id := self._claim.take_earlier_upload(kind):
-            shared = self._finish_earlier(id)
+    def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
+        assert self._claim is not None
+        if earlier := self._claim.uploads.get(id):
+            shared = self._finish_earlier(earlier)
         else:
-            shared = self._upload(kind, make(), deadline)
-        self.shared.append(shared)
+            shared = self._upload(make(), functools.partial(self._claim.note_upload, id), deadline)
+        self._shared.append(shared)
         return shared
+
+    def shared(self) -> list[Attachment]:
+        return self._shared
 
     def _finish_earlier(self, id: str) -> Attachment:
         """The crash may have come before the last step. If it came after, Slack refuses it."""
         try:
             self._complete(id)
         except SlackError as error:
-            if error.retryable:
+            if error.retryable or error.code == "thread_not_found":
                 raise FileError(f"Slack did not take the upload ({error.code}).") from None
         with contextlib.suppress(FileError):  # an error would make the model send it again
             return attachment(self._details_of(id), by_bot=True)
         return attachment({"id": id}, by_bot=True)
 
-    def _upload(self, kind: str, upload: Upload, deadline: Deadline) -> Attachment:
+    def _upload(
+        self, upload: Upload, note: Callable[[str], None], deadline: Deadline
+    ) -> Attachment:
         import httpx2
 
         try:
@@ -114,20 +130,27 @@ class SlackFiles:
                     if not tries_left:
                         raise SlackError(type(error).__name__) from None
             deadline.check()
-            self._claim.note_upload(kind, ticket["file_id"])
+            note(ticket["file_id"])
             self._complete(ticket["file_id"])
         except SlackError as error:
-            hint = " The files:write permission is missing." * (error.code == "missing_scope")
+            is_scope = error.code == "missing_scope"
+            hint = " The files:write permission is missing." if is_scope else ""
             raise FileError(f"Slack did not take the upload ({error.code}).{hint}") from None
         media_type = mimetypes.guess_type(upload.name)[0] or ""
         return Attachment(ticket["file_id"], upload.name, media_type, len(upload.data), by_bot=True)
 
     def _complete(self, id: str) -> None:
+        if self._thread:  # a file for a deleted thread would land in the channel itself
+            try:
+                read_thread(self._slack, self._channel, self._thread, oldest=now_ts())
+            except SlackError as error:
+                if error.code == "thread_not_found":
+                    raise
         try:
             self._slack.with_patience(15).files_completeUploadExternal(
                 files=[{"id": id}],
-                channel_id=self._question.channel,
-                thread_ts=self._question.reply_to,
+                channel_id=self._channel,
+                thread_ts=self._thread,
             )
         except SlackError as error:
             if error.retryable or not error.after_doubt:  # else an earlier try has landed

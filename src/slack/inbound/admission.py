@@ -2,7 +2,9 @@
 
 from src.config import Settings
 from src.jobs.types import Installation, Job
-from src.slack.api.directory import Member
+from src.runtime import log
+from src.slack.api.directory import NAME_SECONDS, Member
+from src.slack.job_context import JobContext
 
 
 def channel_allowed(settings: Settings, channel: str) -> bool:
@@ -17,7 +19,18 @@ def sender_listed(settings: Settings, job: Job) -> bool:
     return not settings.allowed_user_ids or job.sender.id in settings.allowed_user_ids
 
 
-def sender_allowed(settings: Settings, job: Job, member: Member | None, home: Installation) -> bool:
+def sender_allowed(context: JobContext) -> bool:
+    job, directory = context.job, context.directory
+    member = directory.member(job.sender.id, NAME_SECONDS)
+    allowed = _is_allowed(context.settings, job, member, directory.installation)
+    if not allowed:
+        log.info("sender.refused", user=job.sender.id)
+    return allowed
+
+
+def _is_allowed(
+    settings: Settings, job: Job, member: Member | None, installation: Installation
+) -> bool:
     """People of other organisations only if listed. Without a profile, the event has to tell."""
     sender = job.sender
     if not sender_listed(settings, job):
@@ -27,7 +40,7 @@ def sender_allowed(settings: Settings, job: Job, member: Member | None, home: In
     if member and member.is_bot:  # a reaction does not say that a bot added it
         return sender.id in settings.allowed_bot_ids
     if member:
-        return not member.is_outsider(home)
+        return not member.is_outsider(installation)
     if sender.team:
-        return sender.team in (home.team, home.enterprise)
+        return sender.team in (installation.team, installation.enterprise)
     return not sender.in_shared_channel

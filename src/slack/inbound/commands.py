@@ -9,26 +9,26 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from src import commands
-from src.commands import Call, Refusal, Reply
+from src.commands import Call, CommandReply, Refusal
 from src.core.files import Files
-from src.core.links import KnownLinks
 from src.core.messages import Message
 from src.core.people import Place
 from src.core.text import shorten
-from src.jobs.types import Click, Command, Question
+from src.jobs.types import Click, Command, Commanded, Question
 from src.notices import notice
 from src.slack.api.client import Json, SlackError
 from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS
 from src.slack.api.files import SlackFiles, attachment, resolved
+from src.slack.api.message import Marks, SlackMessage
 from src.slack.inbound import admission
-from src.slack.job_context import JobContext
-from src.slack.memory import Memory
+from src.slack.job_context import Asker, JobContext
 from src.slack.reading.audience import Audience
+from src.slack.reading.conversation import earlier_than, fetch_thread, recall
 from src.slack.reading.text import files_of
 from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private
-from src.slack.reply.posts import Posts
-from src.store.claims import Claim
+from src.slack.reply.posts import Posts, ReplyTarget
+from src.store.conversations import StoredTurn
 
 FORGET, KEEP = "forget", "keep"
 _RETRY_SECONDS = 6 * 3600  # the longest that Lambda keeps a job
@@ -39,29 +39,29 @@ _LISTING_CHARS = 10_000
 _PIECES = re.compile(r".{1,2700}(?:\n|\Z)|.{1,2700}", re.DOTALL)  # whole lines, where they fit
 
 
-def run(visit: JobContext, job: Command) -> None:
-    reply = commands.run(_call(visit, job, job.message), job.text)
+def run(context: JobContext, asker: Asker, job: Command) -> None:
+    reply = commands.run(_call(context, asker, job, job.message), job.text)
     if reply.asks_to_forget:
-        erase, keep = (notice(f"button.{name}", visit.language) for name in (FORGET, KEEP))
+        erase, keep = (notice(f"button.{name}", asker.language) for name in (FORGET, KEEP))
         buttons = blocks.actions(
             blocks.button(FORGET, erase, job.sender.id, "danger"),
             blocks.button(KEEP, keep, job.sender.id),
         )
-        private.tell(visit.slack, job, blocks.saying(reply.text, buttons))
+        private.tell(context.slack, job, blocks.saying(reply.text, buttons))
         return
     for content in _messages(reply):
-        private.tell(visit.slack, job, content)
+        private.tell(context.slack, job, content)
 
 
-def confirm(visit: JobContext, click: Click) -> None:
+def confirm(context: JobContext, asker: Asker, click: Click) -> None:
     """A click on one of the buttons under `forget`."""
     if click.action in (FORGET, KEEP) and click.value == click.sender.id:
-        call = _call(visit, click, None)
+        call = _call(context, asker, click, None)
         said = commands.forget(call).text if click.action == FORGET else call.say("forget.kept")
-        private.tell(visit.slack, click, blocks.saying(said), replace=True)
+        private.tell(context.slack, click, blocks.saying(said), replace=True)
 
 
-def _call(visit: JobContext, job: Command | Click, message: Json | None) -> Call:
+def _call(context: JobContext, asker: Asker, job: Command | Click, message: Json | None) -> Call:
     conversation: Place | None = job.place
     if message is None:
         conversation = Place(job.channel, job.sender.id, direct=True)
@@ -70,18 +70,18 @@ def _call(visit: JobContext, job: Command | Click, message: Json | None) -> Call
     return Call(
         key=job.key,
         ts=job.ts,
-        settings=visit.bot.settings,
-        table=visit.bot.table,
-        deadline=visit.deadline,
-        person=visit.person,
-        language=visit.language,
+        settings=context.settings,
+        table=context.table,
+        deadline=context.deadline,
+        person=asker.person,
+        language=asker.language,
         place=job.place,
         conversation=conversation,
-        front=_SlackFront(visit, message or {}),
+        front=_SlackFront(context, asker, message or {}),
     )
 
 
-def _messages(reply: Reply) -> Iterator[blocks.Content]:
+def _messages(reply: CommandReply) -> Iterator[blocks.Content]:
     text, size = reply.text, len(reply.text.encode())
     shown: list[Json] = []
 
@@ -101,78 +101,78 @@ def _messages(reply: Reply) -> Iterator[blocks.Content]:
 class _SlackFront:
     name, prefix = "slack", "/ai "
 
-    def __init__(self, visit: JobContext, message: Json) -> None:
-        self._visit, self._job, self._links = visit, visit.job, KnownLinks()
-        # The command in the shape that a turn's readers of threads and files take.
-        self._question = Question(
-            key=visit.job.key,
-            channel=visit.job.channel,
-            sender=visit.job.sender,
-            home=visit.job.home,
-            thread_ts=visit.job.thread_ts,
-            message=message,
-            ts=visit.job.ts,
-        )
-        self._files = SlackFiles(visit.slack, self._question, Claim(visit.bot.table, visit.job.key))
+    def __init__(self, context: JobContext, asker: Asker, message: Json) -> None:
+        self._context, self._job, self._asker = context, context.job, asker
+        self._attached: list[Json] = message.get("files", [])
+        self._audience = Audience(context, context.job.place)
 
     def is_admin(self) -> bool:
-        return self._visit.directory.is_admin(self._job.sender.id)
+        return self._context.directory.is_admin(self._job.sender.id)
 
     def plain(self, typed: str) -> str:
-        self._transcript.learn_names([{"text": typed}])
-        return self._transcript.text({"text": typed})
+        message = SlackMessage.of({"text": typed}, self._job.ts)
+        self._transcript.learn_names([message])
+        return self._transcript.text(message)
 
     def names(self, people: Sequence[str]) -> dict[str, str]:
-        directory = self._visit.directory
+        directory = self._context.directory
         if len(people) > MAX_LOOKUPS:
             with contextlib.suppress(SlackError):
                 directory.everyone()
         return {id: each.name for id, each in directory.members(people, NAME_SECONDS).items()}
 
-    def ask(self, typed: str) -> Reply:
-        visit = self._visit
-        channel = visit.slack.conversations_open(users=self._job.sender.id)["channel"]["id"]
-        if not admission.channel_allowed(visit.bot.settings, channel):
-            raise Refusal(notice("command.no_direct_messages", visit.language))
-        question = replace(
-            self._question,
-            key=f"asked:{self._job.key}",
+    def ask(self, typed: str) -> CommandReply:
+        context, job, language = self._context, self._job, self._asker.language
+        channel = context.slack.conversations_open(users=job.sender.id)["channel"]["id"]
+        if not admission.channel_allowed(context.settings, channel):
+            raise Refusal(notice("command.no_direct_messages", language))
+        key = f"asked:{job.key}"
+        root = self._post_root(channel, key, self.plain(typed))
+        question = Question(
+            key=key,
             channel=channel,
-            thread_ts=None,
-            message={"text": typed, "files": self._question.message.get("files", [])},
+            sender=job.sender,
+            ts=root,
+            installation=job.installation,
+            trigger=Commanded({"text": typed, "files": self._attached}),
+            reply_to=root,
         )
-        root = self._post_root(question, self.plain(typed))
-        visit.bot.submit(replace(question, ts=root, reply_to=root))
-        is_in_sight = channel == self._job.channel and not self._job.thread_ts
-        return Reply("" if is_in_sight else notice("command.asked", visit.language))
+        context.hand_over(question)
+        is_in_sight = channel == job.channel and not job.thread_ts
+        return CommandReply("" if is_in_sight else notice("command.asked", language))
 
     def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
-        details = [resolved(self._visit.slack, each) for each in files_of(self._question.message)]
-        self._files.asked = [attachment(each) for each in details]
-        self._files.add(self._files.asked, details)
-        return self._files, given
+        slack = self._context.slack
+        details = [resolved(slack, each) for each in files_of({"files": self._attached})]
+        files = SlackFiles(slack, self._job.channel, None, attached=map(attachment, details))
+        files.add(files.asked_about(), details)
+        return files, given
 
     def thread(self) -> list[Message]:
-        memory = Memory(self._visit.bot, self._visit.slack, self._question)
-        return memory.prompt(memory.stored_turns(), self._transcript, self._files, self._links)[:-1]
+        context, job = self._context, self._job
+        thread, recalled = fetch_thread(context, job.thread_ts), recall(context, job.place)
+        command = Message("user", (), source=job.ts)
+        now = StoredTurn(key=job.key, ts=job.ts, messages=[command])
+        return earlier_than(
+            context, self._transcript, self._audience, thread, recalled, now
+        ).messages
 
     @functools.cached_property
     def _transcript(self) -> Transcript:
-        visit = self._visit
-        audience = Audience(visit.slack, visit.directory, self._job.place)
-        return Transcript(visit.directory, audience, visit.person, self._links)
+        bot_user = self._context.directory.installation.bot_user
+        return Transcript(self._context, self._audience, self._asker.person, bot_user)
 
-    def _post_root(self, question: Question, text: str) -> str:
+    def _post_root(self, channel: str, key: str, text: str) -> str:
         """Show the question, once however often the job is tried, and return that post's `ts`.
 
         It is marked as belonging to the question, so that a follow-up does not read it twice,
         but as another turn's post, so that the answer does not take it over.
         """
-        visit = self._visit
-        since = f"{time.time() - _RETRY_SECONDS:.6f}"
-        root = replace(question, key=f"root:{question.key}", first_key=question.key, ts=since)
-        posts = Posts(visit.slack, root, visit.directory.home.bot_user)
+        context = self._context
+        target = ReplyTarget(channel, None, Marks(f"root:{key}", key), time.time() - _RETRY_SECONDS)
+        posts = Posts(context.slack, target, context.directory.installation.bot_user)
         posts.mark_uncertain()
-        said = notice("command.you_asked", visit.language, question=shorten(text, _ROOT_CHARS))
+        question = shorten(text, _ROOT_CHARS)
+        said = notice("command.you_asked", self._asker.language, question=question)
         posts.settle([blocks.saying(said)], patience=10)
         return posts.shown[0].ts

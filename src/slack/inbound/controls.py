@@ -1,132 +1,167 @@
-"""Everything that is not a question. A control never queues and spends no budget."""
+"""Everything that is not a question. A control never queues and spends no budget.
+
+Each may be tried again after a crash or an outage, and then does no more than it did at first.
+"""
 
 import contextlib
 
-from src.jobs.services import Services
-from src.jobs.types import Click, Command, Control, Opened, Question, Reaction, StopPressed
+from msgspec.structs import replace
+
+from src.jobs.mailbox import Mailbox
+from src.jobs.types import (
+    Click,
+    Command,
+    Control,
+    MessageRevised,
+    Opened,
+    Question,
+    Reacted,
+    Reaction,
+    StopPressed,
+    message_key,
+)
 from src.notices import notice
 from src.runtime import log
-from src.runtime.deadline import Deadline
-from src.slack.api.client import SlackError, read_thread
-from src.slack.inbound import commands
+from src.slack.api.client import SlackError
+from src.slack.api.message import SlackMessage, read_thread
+from src.slack.inbound import admission, commands
 from src.slack.inbound.events import instruction_for
-from src.slack.job_context import JobContext
-from src.slack.markdown import escape
+from src.slack.job_context import Asker, JobContext
+from src.slack.reading.audience import Audience
+from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private
 from src.slack.turn import approval
-from src.slack.turn.report import count
 from src.store import stops
 from src.store.activity import record_feedback
 from src.store.claims import Claim
+from src.store.conversations import Conversation, Revision
 from src.store.table import TableError
-from src.turn import runner
+from src.turn.report import count
+from src.turn.runner import pseudonym
 
 _SUGGESTIONS = ("news", "write", "help")
 
 
-def handle(bot: Services, job: Control, deadline: Deadline) -> None:
-    claim = Claim(bot.table, job.key)
-    with contextlib.closing(JobContext(bot, job, deadline)) as visit:
-        if claim.take():
-            _attempt(visit, job, claim)
-
-
-def _attempt(visit: JobContext, job: Control, claim: Claim) -> None:
-    elsewhere = visit.bot.settings.allowed_channel_message
+def handle(context: JobContext, job: Control, *, gave_up: bool = False) -> None:
+    """Raises unless it is done or its sender has been told why not."""
+    claim = Claim(context.table, job.key, context.settings.timings.lease)
+    if not claim.take(after_failure=gave_up):
+        return
     try:
-        if not visit.channel_allowed and elsewhere:
-            private.tell(visit.slack, job, blocks.Content(elsewhere))
-        elif visit.channel_allowed and visit.sender_allowed:
-            _carry_out(visit, job)
-        elif isinstance(job, Command | Click):
-            visit.tell("not_allowed")
-    except TableError:
-        visit.tell("no_storage")
-    except Exception as error:
-        if not isinstance(error, SlackError) or error.retryable:
-            claim.release()
-            raise
-        log.failure("control.failed", error, code=error.code)
-        visit.tell("failed")
+        asker = context.identify()
+        if isinstance(job, MessageRevised):  # nobody waits for it, and late is better than never
+            _revise(context, asker, job)
+        elif not gave_up:
+            _attempt(context, asker, job)
+        elif not isinstance(job, Opened):
+            count(Failures=1)
+            context.tell(asker, "gave_up")
+    except BaseException:
+        claim.release()
+        raise
     claim.finish()
 
 
-def give_up(bot: Services, job: Control, deadline: Deadline) -> None:
-    count(Failures=1)
-    claim = Claim(bot.table, job.key)
-    if not isinstance(job, Opened) and claim.take(after_failure=True):
-        JobContext(bot, job, deadline).tell("gave_up")
-        claim.finish()
+def _attempt(context: JobContext, asker: Asker, job: Control) -> None:
+    elsewhere = context.settings.allowed_channel_message
+    channel_allowed = admission.channel_allowed(context.settings, job.channel)
+    try:
+        if not channel_allowed and elsewhere:
+            private.tell(context.slack, job, blocks.Content(elsewhere))
+        elif channel_allowed and admission.sender_allowed(context):
+            _carry_out(context, asker, job)
+        elif isinstance(job, Command | Click):
+            context.tell(asker, "not_allowed")
+    except TableError:
+        context.tell(asker, "no_storage")
+    except SlackError as error:
+        if error.retryable:
+            raise
+        log.failure("control.failed", error, code=error.code)
+        context.tell(asker, "failed")
 
 
-def _carry_out(visit: JobContext, job: Control) -> None:
+def _carry_out(context: JobContext, asker: Asker, job: Control) -> None:
     match job:
         case Command():
-            commands.run(visit, job)
+            commands.run(context, asker, job)
         case Click(action=blocks.STOP):
-            _stop(visit, job)
+            _stop(context, asker, job)
         case Click(action=blocks.FEEDBACK):
-            _take_feedback(visit, job)
+            _take_feedback(context, job)
         case Click(action=blocks.APPROVE | blocks.DENY):
-            if refusal := approval.decide(visit.bot, visit.slack, job, visit.language):
-                visit.tell(refusal)
+            approval.decide(context, asker, job)
         case Click():
-            commands.confirm(visit, job)
+            commands.confirm(context, asker, job)
         case StopPressed():
-            asker = stops.ANYONE if visit.directory.is_admin(job.sender.id) else job.sender.id
-            stops.stop_thread(visit.bot.table, job.channel, job.thread_ts or "", asker)
+            whose = stops.ANYONE if context.directory.is_admin(job.sender.id) else job.sender.id
+            stops.stop_thread(context.table, job.channel, job.thread_ts or "", whose, float(job.ts))
         case Reaction():
-            _ask_about_message(visit, job)
+            _ask_about_message(context, job)
         case Opened():
-            _suggest_prompts(visit, job)
+            _suggest_prompts(context, asker, job)
 
 
-def _stop(visit: JobContext, click: Click) -> None:
-    asker, _, key = click.value.partition(" ")
-    if click.sender.id == asker or visit.directory.is_admin(click.sender.id):
-        stops.stop_turn(visit.bot.table, click.channel, key)
+def _revise(context: JobContext, asker: Asker, job: MessageRevised) -> None:
+    place, edited = replace(job.place, in_thread=bool(job.thread_ts)), None
+    if job.message is None:
+        key = message_key(job.channel, job.message_ts)
+        Mailbox(context.services, place).withdraw(key)
+        approval.erase(context.table, key)
     else:
-        visit.tell("stop.not_yours")
+        bot_user, message = context.directory.installation.bot_user, SlackMessage.of(job.message)
+        transcript = Transcript(context, Audience(context, place), asker.person, bot_user)
+        transcript.learn_names([message])
+        edited = transcript.as_input(message)
+    conversation = Conversation(context.table, context.settings, place)
+    if job.message_ts > conversation.reset_at():
+        conversation.revise(job.message_ts, Revision(float(job.ts), edited))
 
 
-def _take_feedback(visit: JobContext, click: Click) -> None:
+def _stop(context: JobContext, asker: Asker, click: Click) -> None:
+    whose, _, key = click.value.partition(" ")
+    if click.sender.id == whose or context.directory.is_admin(click.sender.id):
+        stops.stop_turn(context.table, click.channel, key)
+    else:
+        context.tell(asker, "stop.not_yours")
+
+
+def _take_feedback(context: JobContext, click: Click) -> None:
     verdict, _, key = click.value.partition(" ")
     good = verdict == "good"
-    if record_feedback(visit.bot.table, key, runner.pseudonym(click.sender.id), good):
+    if record_feedback(context.table, key, pseudonym(click.sender.id), good):
         log.info("feedback", key=key, good=good)
         count(GoodFeedback=int(good), BadFeedback=int(not good))
 
 
-def _ask_about_message(visit: JobContext, job: Reaction) -> None:
-    thread = read_thread(visit.slack, job.channel, job.message_ts)
-    if (message := next((m for m in thread if m["ts"] == job.message_ts), None)) is None:
+def _ask_about_message(context: JobContext, job: Reaction) -> None:
+    thread = read_thread(context.slack, job.channel, job.message_ts)
+    if (message := next((m for m in thread if m.ts == job.message_ts), None)) is None:
         return
-    same = (r for r in message.get("reactions", ()) if r["name"].partition("::")[0] == job.emoji)
-    if next((user for each in same for user in each["users"]), job.sender.id) != job.sender.id:
+    same = (who for name, (_, who) in message.reactions.items() if name.split("::")[0] == job.emoji)
+    if next((user for users in same for user in users), job.sender.id) != job.sender.id:
         return  # it runs for the first to add it, and again if they add it anew
-    instruction = instruction_for(job.emoji, visit.bot.settings) or ""
-    root = message.get("thread_ts") or job.message_ts
+    root = message.thread_ts or job.message_ts
     question = Question(
         key=f"asked:{job.key}",
         channel=job.channel,
         sender=job.sender,
-        home=job.home,
+        ts=job.ts,
+        installation=job.installation,
         thread_ts=root,
         reply_to=root,
-        message={"text": escape(instruction)},
-        about=message,
-        heading=instruction,
+        trigger=Reacted(instruction_for(job.emoji, context.settings) or "", message.body),
     )
-    visit.bot.submit(question)
+    context.hand_over(question)
 
 
-def _suggest_prompts(visit: JobContext, job: Opened) -> None:
+def _suggest_prompts(context: JobContext, asker: Asker, job: Opened) -> None:
     prompts = [
         {
-            "title": notice(f"suggest.{name}.title", visit.language),
-            "message": notice(f"suggest.{name}", visit.language),
+            "title": notice(f"suggest.{name}.title", asker.language),
+            "message": notice(f"suggest.{name}", asker.language),
         }
         for name in _SUGGESTIONS
     ]
     with contextlib.suppress(SlackError):
-        visit.slack.assistant_threads_setSuggestedPrompts(channel_id=job.channel, prompts=prompts)
+        context.slack.assistant_threads_setSuggestedPrompts(channel_id=job.channel, prompts=prompts)

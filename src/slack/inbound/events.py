@@ -10,7 +10,9 @@ from src.jobs.types import (
     Command,
     Installation,
     Job,
+    MessageRevised,
     Opened,
+    Posted,
     Question,
     Reaction,
     Sender,
@@ -18,23 +20,24 @@ from src.jobs.types import (
     message_key,
 )
 from src.slack.api.client import Json
+from src.slack.api.message import SPOKEN, SlackMessage
 from src.slack.inbound.admission import channel_allowed, sender_listed
 from src.store.claims import KEPT_SECONDS
 
 ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
-# Joins, edits, deletions and the like have other subtypes.
-SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
 def from_message(body: Json, settings: Settings) -> Job | None:
-    event, home = body["event"], _home(body)
+    event, installation = body["event"], _installation(body)
     if event["type"] == "message" and event.get("channel_type") != "im":
         return None  # a mention's twin, or not meant for the bot
+    if event.get("subtype") in ("message_changed", "message_deleted"):
+        return _from_revision(body, settings)
     sender = _sender(body)
     if event.get("subtype") not in SPOKEN or sender is None:
         return None
     if (
-        sender.id in ("USLACKBOT", home and home.bot_user)
+        sender.id in ("USLACKBOT", installation and installation.bot_user)
         or body.get("api_app_id") in sender.bot_ids
     ):
         return None
@@ -42,26 +45,52 @@ def from_message(body: Json, settings: Settings) -> Job | None:
         return None  # too old to know whether it was answered
 
     ts, thread = event["ts"], event.get("thread_ts")
-    message = {
-        k: event[k]
-        for k in ("ts", "text", "blocks", "attachments", "files", "bot_id", "username")
-        if k in event
-    }
+    message = _contents(event)
     common: Json = {
         "key": message_key(event["channel"], ts),
         "channel": event["channel"],
         "sender": sender,
         "ts": ts,
-        "home": home,
+        "installation": installation,
         "thread_ts": thread if thread != ts else None,
-        "message": message,
     }
     text = re.sub(
-        rf"^\s*<@{home and home.bot_user}(\|[^>]*)?>", "", event.get("text") or ""
+        rf"^\s*<@{installation and installation.bot_user}(\|[^>]*)?>", "", event.get("text") or ""
     ).strip()
     if not sender.bot_ids and (command := command_in(text)) is not None:
-        return _unless_silenced(Command(text=command, **common), settings)
-    return _unless_silenced(Question(reply_to=thread or ts, **common), settings)
+        return _unless_silenced(Command(text=command, message=message, **common), settings)
+    question = Question(trigger=Posted(message), reply_to=thread or ts, **common)
+    return _unless_silenced(question, settings)
+
+
+def _from_revision(body: Json, settings: Settings) -> Job | None:
+    """Only a person's own words count: the bot's edits and Slack's unfurls come this way too."""
+    event, installation = body["event"], _installation(body)
+    old, new = event.get("previous_message") or {}, event.get("message")
+    user = old.get("user") or (new or {}).get("user")
+    if new and new.get("subtype") == "tombstone":  # a deleted root whose replies remain
+        new = None
+    if not user or (installation and user == installation.bot_user):
+        return None
+    if new and old and SlackMessage.of(new).checksum == SlackMessage.of(old).checksum:
+        return None
+    ts, thread = event.get("deleted_ts") or event["message"]["ts"], (new or old).get("thread_ts")
+    job = MessageRevised(
+        key=f"revised:{message_key(event['channel'], ts)}:{event['ts']}",
+        channel=event["channel"],
+        sender=Sender(user),
+        ts=event["ts"],
+        installation=installation,
+        thread_ts=thread if thread != ts else None,
+        message_ts=ts,
+        message=new and _contents(new),
+    )
+    return job if channel_allowed(settings, job.channel) and sender_listed(settings, job) else None
+
+
+def _contents(message: Json) -> Json:
+    kept = ("ts", "text", "blocks", "attachments", "files", "bot_id", "username")
+    return {name: message[name] for name in kept if name in message}
 
 
 def from_command(body: Json) -> Job:
@@ -89,9 +118,13 @@ def from_click(body: Json) -> Job:
 
 
 def from_reaction(body: Json, settings: Settings) -> Job | None:
-    event, home, sender = body["event"], _home(body), _sender(body)
+    event, installation, sender = body["event"], _installation(body), _sender(body)
     item, emoji = event.get("item", {}), event["reaction"].partition("::")[0]  # less its skin tone
-    if item.get("type") != "message" or sender is None or (home and sender.id == home.bot_user):
+    if (
+        item.get("type") != "message"
+        or sender is None
+        or (installation and sender.id == installation.bot_user)
+    ):
         return None
     if instruction_for(emoji, settings) is None or not channel_allowed(settings, item["channel"]):
         return None
@@ -99,7 +132,7 @@ def from_reaction(body: Json, settings: Settings) -> Job | None:
         key=f"reaction:{item['channel']}:{event['event_ts']}:{sender.id}",
         channel=item["channel"],
         sender=sender,
-        home=home,
+        installation=installation,
         emoji=emoji,
         message_ts=item["ts"],
     )
@@ -116,7 +149,7 @@ def from_agent_event(body: Json, settings: Settings) -> Job | None:
         key=f"event:{body['event_id']}",
         channel=event["channel"],
         sender=sender,
-        home=_home(body),
+        installation=_installation(body),
         thread_ts=event.get("thread_ts"),
     )
     return job if channel_allowed(settings, job.channel) and sender_listed(settings, job) else None
@@ -140,7 +173,7 @@ def _unless_silenced(job: Job, settings: Settings) -> Job | None:
     return job if audible else None
 
 
-def _home(body: Json) -> Installation | None:
+def _installation(body: Json) -> Installation | None:
     found = (body.get("authorizations") or [{}])[0]
     if not (found.get("is_bot") and found.get("team_id")):
         return None

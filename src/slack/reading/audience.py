@@ -2,12 +2,14 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from src.core.people import Place
-from src.slack.api.client import Json, Slack, SlackError, paged
-from src.slack.api.directory import MAX_LOOKUPS, Directory
+from src.slack.api.client import Json, SlackError, paged
+from src.slack.api.directory import MAX_LOOKUPS
+from src.slack.job_context import JobContext
 
 T = TypeVar("T")
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")
@@ -16,9 +18,11 @@ _SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 class Audience:
     """The people who will read the answer. Whatever cannot be found out counts as no."""
 
-    def __init__(self, slack: Slack, directory: Directory, place: Place) -> None:
-        self._slack, self._directory, self._place = slack, directory, place
-        self._found: dict[str, Any] = {}
+    def __init__(self, context: JobContext, place: Place) -> None:
+        self._slack, self._directory, self._place = context.slack, context.directory, place
+        self._max_age = context.settings.timings.rights_max_age
+        self._found: dict[str, tuple[float, Any]] = {}
+        self._channels: dict[str, tuple[float, Json]] = {}
         self._lock = threading.Lock()
 
     def may_see(self, channel: Json | None) -> bool:
@@ -26,27 +30,31 @@ class Audience:
         if channel and channel["id"] == self._place.channel:
             return True
         if channel is None or is_public(channel):
-            return bool(self._once(self._only_full_members))
+            return bool(self._recently(self._only_full_members))
         if channel.get("is_im") or not self._place.direct:
             return False
-        return channel["id"] in (self._once(self._askers_channels) or ())
+        return channel["id"] in (self._recently(self._askers_channels) or ())
 
     def channel(self, id: str) -> Json | None:
         """The channel, if it exists and may be seen. The two cases must look alike."""
-        try:
-            found: Json = self._slack.conversations_info(channel=id)["channel"]
-        except SlackError:
-            return None
+        asked_at, found = self._channels.get(id, (0, {}))
+        if (now := time.time()) - asked_at >= self._max_age:
+            try:
+                found = self._slack.conversations_info(channel=id)["channel"]
+            except SlackError:
+                return None
+            self._channels[id] = now, found
         return found if self.may_see(found) else None
 
-    def _once(self, find: Callable[[], T]) -> T | None:
-        """Found out once per turn. None if that failed."""
+    def _recently(self, find: Callable[[], T]) -> T | None:
+        """Found out anew when it is too old to decide on. None if that failed."""
         with self._lock:
-            if find.__name__ not in self._found:
-                self._found[find.__name__] = None
+            asked_at, _ = self._found.get(name := find.__name__, (0, None))
+            if (now := time.time()) - asked_at >= self._max_age:
+                self._found[name] = now, None
                 with contextlib.suppress(SlackError):
-                    self._found[find.__name__] = find()
-            found: T | None = self._found[find.__name__]
+                    self._found[name] = now, find()
+            found: T | None = self._found[name][1]
             return found
 
     def _askers_channels(self) -> set[str]:
@@ -64,11 +72,11 @@ class Audience:
             ids = list(paged(listing, "members", channel=self._place.channel, limit=999))
         if len(ids) > MAX_LOOKUPS:
             self._directory.everyone()
-        members, home = self._directory.members(ids), self._directory.home
+        members, installation = self._directory.members(ids), self._directory.installation
         return all(
             (member := members.get(id)) is not None
             and (
-                member.is_full_member(home)
+                member.is_full_member(installation)
                 or member.is_bot
                 or (member.has_left and not self._place.direct)
             )

@@ -1,121 +1,214 @@
 """The conversation before a question: Slack's thread, merged with the stored turns.
 
 Slack is the record of what people wrote, so edits and deletions count. The table adds what Slack
-does not show: tool calls and their results.
+does not show, tool calls and their results, for as long as the thread reads as it did then.
 """
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from src.core import history
+from src.core.files import Attachment
 from src.core.messages import Message
-from src.jobs.types import Question, message_key
-from src.slack.api.client import Json
-from src.slack.inbound.events import SPOKEN
-from src.slack.reading.text import read_message
+from src.core.people import Place
+from src.jobs.types import message_key
+from src.runtime import log
+from src.runtime.tasks import spawn
+from src.slack.api.client import Json, SlackError
+from src.slack.api.message import SlackMessage, read_thread
+from src.slack.job_context import JobContext
+from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript, newest_that_fit
-from src.slack.reply.posts import marks_of
-from src.store.conversations import StoredTurn
+from src.store.conversations import Conversation, Remembered, StoredTurn
+from src.store.table import TableError
 from src.turn import prompt
 
 UNREAD = "[The thread could not be read just now. fetch_thread_history may work.]"
 GAP = "[{count} earlier messages are left out here. fetch_thread_history has them.]"
 
 
-def from_stored(stored: Sequence[StoredTurn], limit: int) -> list[Message]:
-    kept = history.trim_turns([turn.messages for turn in stored], limit)
-    return [message for turn in kept for message in turn]
+class Recalled(Struct, frozen=True):
+    """What the table holds of a conversation."""
+
+    remembered: Remembered = Remembered()
+    reset_at: str = ""
 
 
-def visible(thread: Sequence[Json], question: Question, reset_at: str) -> list[Json]:
-    """What came before the question, and answers to it that came while the question waited."""
+class Earlier(Struct, frozen=True):
+    """What the model reads before a turn, and what comes with it."""
 
-    def counts(message: Json) -> bool:
-        asked = marks_of(message).get("question", "")
-        channel, _, ts = asked.partition(":")
-        when = ts if channel == question.channel else message["ts"]
-        return asked != question.origin and reset_at < when < question.ts
-
-    return [m for m in thread if m.get("subtype") in SPOKEN and counts(m)]
+    messages: list[Message]
+    files: list[Attachment]
+    file_objects: list[Json]
+    links: list[str]  # digests
 
 
-def from_thread(
-    thread: Sequence[Json],
-    stored: Sequence[StoredTurn],
-    question: Question,
+def fetch_thread(context: JobContext, ts: str | None) -> list[SlackMessage] | None:
+    """Empty if it has been deleted. None outside a thread, or if Slack does not give it."""
+    if ts is None:
+        return None
+    try:
+        return read_thread(context.slack.with_patience(6), context.job.channel, ts)
+    except SlackError as error:
+        log.warning("thread.unread", code=error.code)
+        return [] if error.code == "thread_not_found" else None
+
+
+def recall(context: JobContext, place: Place) -> Recalled:
+    if not (place.in_thread or place.direct or place.thread):
+        return Recalled()
+    conversation = Conversation(context.table, context.settings, place)
+    with contextlib.suppress(TableError):
+        reading = spawn(conversation.read)
+        reset_at, remembered = conversation.reset_at(), Remembered()
+        with contextlib.suppress(TableError):  # a reset holds even if the turns are unreadable
+            remembered = reading.result()
+            if place.direct and place.thread and not reset_at:
+                remembered = _after_the_top_level(context, place, remembered)
+        return Recalled(remembered, reset_at)
+    return Recalled()
+
+
+def checksum(thread: Sequence[SlackMessage], turn: StoredTurn, bot_user: str) -> int:
+    """Of what people had written that the turn was to read."""
+    sources = turn.sources
+    read = (m for m in thread if m.ts in sources or (m.ts < turn.ts and m.user != bot_user))
+    return sum(message.checksum for message in read if message.is_spoken)
+
+
+def earlier_than(
+    context: JobContext,
     transcript: Transcript,
-    limit: int,
-) -> list[Message]:
-    """The root and the newest replies that fit `limit`, with any gap between them marked."""
-    root = [message for message in thread[:1] if message["ts"] == question.thread_ts]
-    replies = newest_that_fit(thread[len(root) :], limit)
-    transcript.learn_names([*replies, *root, question.message])
-    turns = _merged([*root, *replies], stored, question.channel, transcript)
+    audience: Audience,
+    thread: Sequence[SlackMessage] | None,
+    recalled: Recalled,
+    turn: StoredTurn,
+) -> Earlier:
+    """All that came before `turn`, and what was answered while it was on its way."""
+    job, limit = context.job, context.settings.max_history_chars
+    stored = [
+        t for t in recalled.remembered.turns if t.ts > recalled.reset_at and t.key != turn.key
+    ]
+    if any(each.looked_elsewhere for each in stored) and not audience.may_see(None):
+        stored = [each.without_tool_data() if each.looked_elsewhere else each for each in stored]
+    in_table = [each for each in stored if not thread or each.ts < (job.thread_ts or "")]
+    shown = _visible(thread or [], job.channel, turn, stored, recalled.reset_at)
+    if shown and in_table:
+        limit //= 2
+    kept = history.trim_turns([each.messages for each in in_table], limit)
+    messages = [message for each in kept for message in each]
 
-    opening = history.trim_turns(turns[: len(root)], limit // 2)
+    current = [each for each in stored if _is_current(each, thread or [], transcript, turn.ts)]
+    root = [message for message in shown[:1] if message.ts == job.thread_ts]
+    replies = newest_that_fit(shown[len(root) :], limit)
+    if shown:
+        transcript.learn_names([*replies, *root])
+        turns = _merged([*root, *replies], current, job.channel, transcript)
+        messages += _fitted(turns, len(root), len(shown) - len(root) - len(replies), limit)
+    elif job.thread_ts and thread is None:
+        messages.append(Message.of("user", UNREAD))
+    return Earlier(
+        messages,
+        files=[f for each in in_table for f in each.files]
+        + [file for message in shown for file in transcript.files(message)],
+        file_objects=[file for message in shown for file in transcript.file_objects(message)],
+        links=[link for each in [*in_table, *current] for link in each.links]
+        + [link for message in [*root, *replies] for link in transcript.links(message)],
+    )
+
+
+def _after_the_top_level(context: JobContext, place: Place, below: Remembered) -> Remembered:
+    """A thread under a direct message goes on from the conversation that led to it."""
+    turns = Conversation(context.table, context.settings, replace(place, thread=None)).turns()
+    if not any(turn.ts == place.thread for turn in turns):
+        return below
+    # Events keep these up to date, and the messages that joined them are not in the thread.
+    leading = [replace(turn, checksum=None) for turn in turns if turn.ts <= (place.thread or "")]
+    return replace(below, turns=leading + below.turns)
+
+
+def _visible(
+    thread: Sequence[SlackMessage],
+    channel: str,
+    turn: StoredTurn,
+    stored: Sequence[StoredTurn],
+    reset_at: str,
+) -> list[SlackMessage]:
+    asked_at = {message_key(channel, message.ts): message.ts for message in thread}
+    asked_at |= {each.key: each.ts for each in stored}
+    until, sources = max(each.ts for each in [turn, *stored]), turn.sources
+
+    def counts(message: SlackMessage) -> bool:
+        is_of_the_turn = message.ts in sources or message.marks.question == turn.key
+        when = asked_at.get(message.marks.question, message.ts)
+        return message.is_spoken and not is_of_the_turn and reset_at < when <= until
+
+    return list(filter(counts, thread))
+
+
+def _is_current(
+    turn: StoredTurn, thread: Sequence[SlackMessage], transcript: Transcript, now: str
+) -> bool:
+    """Whether nothing that it read or posted has been edited or deleted since."""
+    there = {message.ts for message in thread}
+    # A post that is newer than the question may also be newer than this copy of the thread.
+    is_posted = all(ts in there or ts > now for ts in turn.posts)
+    return is_posted and turn.checksum in (None, checksum(thread, turn, transcript.bot_user))
+
+
+def _fitted(turns: list[list[Message]], roots: int, left_out: int, limit: int) -> list[Message]:
+    """The root and the newest replies that fit `limit`, with any gap between them marked."""
+    opening = history.trim_turns(turns[:roots], limit // 2)
     later = turns[len(opening) :]
     kept = history.trim_turns(later, limit - sum(map(history.size, opening)))
-    missing = len(thread) - len(root) - len(replies) + len(later) - len(kept)
+    missing = left_out + len(later) - len(kept)
     gap = [[Message.of("user", GAP.format(count=missing))]] if missing else []
     return [message for turn in [*opening, *gap, *kept] for message in turn]
 
 
 def _merged(
-    messages: Sequence[Json], stored: Sequence[StoredTurn], channel: str, transcript: Transcript
+    messages: Sequence[SlackMessage],
+    stored: Sequence[StoredTurn],
+    channel: str,
+    transcript: Transcript,
 ) -> list[list[Message]]:
     """One list per message of a person, with the bot's answer to it."""
-    remembered = {turn.key: turn for turn in stored}
-    asked = {message_key(channel, m["ts"]) for m in messages if not transcript.is_own(m)}
-    answers: defaultdict[str, list[Json]] = defaultdict(list)
+    people = {m.ts: m for m in messages if not transcript.is_own(m)}
+    asked = {message_key(channel, ts) for ts in people}
+    answers: defaultdict[str, list[SlackMessage]] = defaultdict(list)
     for message in filter(transcript.is_own, messages):
-        answers[_question_of(message)].append(message)
+        answers[message.marks.question or message.ts].append(message)  # an upload stands alone
+    known = {
+        turn.key: turn
+        for turn in stored
+        if (turn.posts or answers.get(turn.key))
+        and (turn.key in asked if turn.typed else turn.about in ("", *(m.ts for m in messages)))
+    }
+    joined = {ts for turn in known.values() for ts in turn.sources if ts != turn.ts}
 
-    def shown(posts: list[Json]) -> list[Message]:
-        text = "\n\n".join(
-            prompt.with_files(transcript.text(p), transcript.files(p)) for p in posts
-        )
-        return [Message.of("assistant", text)] if text.strip() else []
+    def said(message: SlackMessage, to_bot: bool) -> Message:
+        if to_bot and message.user == transcript.asker.id:
+            return transcript.as_input(message).message
+        return Message.of("user", transcript.quoted(message))
+
+    def answer(key: str) -> list[Message]:
+        if turn := known.get(key):
+            rest = (each for each in turn.messages if each.source != turn.ts)
+            return [said(people[m.source], True) if m.source in people else m for m in rest]
+        posts = answers.get(key, [])
+        texts = [prompt.with_files(transcript.text(post), transcript.files(post)) for post in posts]
+        return [Message.of("assistant", "\n\n".join(texts))] if any(texts) else []
 
     turns = []
     for message in messages:
-        if not transcript.is_own(message):
-            key = message_key(channel, message["ts"])
-            turn, posts = remembered.get(key), answers.get(key, [])
-            answer = turn.messages[1:] if turn else shown(posts)
-            turns.append([_said(message, transcript, to_bot=bool(turn or posts)), *answer])
-            continue
-        key = _question_of(message)
-        if key not in asked and answers[key][0] is message:
-            turn = remembered.get(key)
-            # A question, or the subject of a reaction, that is missing has been deleted.
-            if turn and not turn.typed and turn.about in ("", *(m["ts"] for m in messages)):
-                turns.append(turn.messages)
-            else:
-                turns.append(shown(answers[key]))
+        if message.ts in people:
+            if message.ts not in joined:
+                given = answer(message_key(channel, message.ts))
+                turns.append([said(message, to_bot=bool(given)), *given])
+        elif (key := message.marks.question or message.ts) not in asked:
+            turns += [answer(key)] if answers[key][0] is message else []
     return turns
-
-
-def _question_of(post: Json) -> str:
-    """The key of the question that a post answers. An upload carries none, and stands alone."""
-    return marks_of(post).get("question") or str(post["ts"])
-
-
-def _said(message: Json, transcript: Transcript, to_bot: bool) -> Message:
-    if to_bot and message.get("user") == transcript.asker.id:
-        return request_in(message, message["ts"], transcript)
-    return Message.of("user", transcript.quoted(message))
-
-
-def request_in(message: Json, ts: str, transcript: Transcript) -> Message:
-    text = transcript.text(message).removeprefix("@assistant")
-    return prompt.request(transcript.asker, ts, text, transcript.files(message))
-
-
-def request_for(question: Question, message: Json, transcript: Transcript) -> Message:
-    """`message` is the question's own, with its files resolved."""
-    if question.task:  # the model worded it, so its addresses do not become known ones
-        return prompt.request(transcript.asker, question.ts, read_message(message, {}))
-    if question.about:
-        text = f"{transcript.text(message)}\n{transcript.quoted(question.about)}"
-        return prompt.request(transcript.asker, question.ts, text)
-    return request_in(message, question.ts, transcript)

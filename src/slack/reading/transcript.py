@@ -3,81 +3,106 @@
 import contextlib
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from src.core.files import Attachment
-from src.core.links import KnownLinks
+from src.core.links import digests_in
 from src.core.people import Person
-from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.deadline import Interrupted
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json
-from src.slack.api.directory import NAME_SECONDS, Directory
+from src.slack.api.directory import NAME_SECONDS
 from src.slack.api.files import attachment
+from src.slack.api.message import SlackMessage
+from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.text import files_of, mentioned_ids, read_message
+from src.store.conversations import UserInput
 from src.turn import prompt
 
 _MAX_CHANNEL_NAMES = 10
-_CHANNEL_NAME_SECONDS = 0.6  # a large room takes long to vet, and the tools take an id as well
 
 
 class Transcript:
-    def __init__(
-        self, directory: Directory, audience: Audience, asker: Person, links: KnownLinks
-    ) -> None:
-        self._directory, self._audience, self._links = directory, audience, links
-        self.asker, self.bot_user = asker, directory.home.bot_user
-        self._names = {self.bot_user: "assistant", asker.id: asker.name}
+    """It remembers the names that it has looked up."""
 
-    def learn_names(self, messages: Sequence[Json]) -> None:
+    def __init__(
+        self, context: JobContext, audience: Audience, asker: Person, bot_user: str
+    ) -> None:
+        self._context, self._audience = context, audience
+        self.asker, self.bot_user = asker, bot_user
+        self._names = {bot_user: "assistant", asker.id: asker.name}
+
+    def learn_names(self, messages: Sequence[SlackMessage]) -> None:
         """Look up, all at once, the names that these messages need. The newest count most."""
         wanted = dict.fromkeys(
             id
             for message in reversed(messages)
-            for id in (message.get("user"), *mentioned_ids(message))
+            for id in (message.user, *mentioned_ids(message.body))
             if id and id not in self._names
         )
         channels = [id for id in wanted if id[0] in "CG"][:_MAX_CHANNEL_NAMES]
-        patience = Deadline(_CHANNEL_NAME_SECONDS)
+        patience = self._context.deadline.within(self._context.settings.timings.channel_name_wait)
         lookups = {id: spawn(self._audience.channel, id) for id in channels}
-        people = self._directory.members((id for id in wanted if id[0] in "UW"), NAME_SECONDS)
-        self._names |= {id: member.name for id, member in people.items()}
+        people = (id for id in wanted if id[0] in "UW")
+        members = self._context.directory.members(people, NAME_SECONDS)
+        self._names |= {id: member.name for id, member in members.items()}
         for id, lookup in lookups.items():
             with contextlib.suppress(Interrupted):
                 if (channel := patience.wait(lookup)) and channel.get("name"):
                     self._names[id] = channel["name"]
 
-    def is_own(self, message: Json) -> bool:
-        return message.get("user") == self.bot_user
+    def is_own(self, message: SlackMessage) -> bool:
+        return message.user == self.bot_user
 
-    def text(self, message: Json) -> str:
-        text = read_message(message, self._names)
-        if not self.is_own(message):
-            self._links.add(text)
-        return text
+    def text(self, message: SlackMessage) -> str:
+        return read_message(self._body(message), self._names)
 
-    def files(self, message: Json) -> list[Attachment]:
-        return [attachment(file, self.is_own(message)) for file in files_of(message)]
+    def links(self, message: SlackMessage) -> list[str]:
+        """Digests of the addresses in it that the model had no hand in."""
+        return [] if self.is_own(message) else digests_in(self.text(message))
 
-    def quoted(self, message: Json, remark: str = "") -> str:
-        time = prompt.local_time(message["ts"], self.asker.timezone)
+    def file_objects(self, message: SlackMessage) -> list[Json]:
+        return files_of(self._body(message))
+
+    def files(self, message: SlackMessage) -> list[Attachment]:
+        found = (attachment(file, self.is_own(message)) for file in self.file_objects(message))
+        return [replace(file, source=message.ts) for file in found]
+
+    def quoted(self, message: SlackMessage, remark: str = "") -> str:
+        time = prompt.local_time(message.ts, self.asker.timezone)
         text = "\n".join(filter(None, [self.text(message), remark]))
         return prompt.quoted(self.author(message), time, text, self.files(message))
 
-    def author(self, message: Json) -> str:
-        profile = message.get("user_profile") or message.get("bot_profile") or {}
-        return str(
-            message.get("username")
-            or self._names.get(message.get("user", ""))
-            or profile.get("display_name")
-            or profile.get("name")
-            or message.get("user")
-            or "an app"
-        )
+    def as_input(self, message: SlackMessage) -> UserInput:
+        """A message of the asker's to the bot."""
+        text, files = self.text(message).removeprefix("@assistant"), self.files(message)
+        said = replace(prompt.request(self.asker, message.ts, text, files), source=message.ts)
+        return UserInput(said, files, self.links(message), message.checksum)
+
+    def author(self, message: SlackMessage) -> str:
+        known = message.username or self._names.get(message.user) or message.profile_name
+        return known or message.user or "an app"
+
+    def _body(self, message: SlackMessage) -> Json:
+        """Slack unfurls a link to a message for the bot, even if others here may not open it."""
+
+        def is_shown(each: object) -> bool:
+            if not isinstance(each, dict) or not each.get("is_msg_unfurl") or each.get("is_share"):
+                return True
+            origin = each.get("channel_id") or self._context.job.channel
+            return origin == self._context.job.channel or bool(self._audience.channel(origin))
+
+        attached = message.body.get("attachments")
+        if not isinstance(attached, list):
+            return message.body
+        return message.body | {"attachments": list(filter(is_shown, attached))}
 
 
-def newest_that_fit(messages: Sequence[Json], limit: int) -> list[Json]:
+def newest_that_fit(messages: Sequence[SlackMessage], limit: int) -> list[SlackMessage]:
     """Roughly, and without reading more of a long thread than is kept."""
     for count, message in enumerate(reversed(messages)):
-        limit -= min(len(read_message(message, {})), limit // 3 + 1000) + 60
+        limit -= min(len(read_message(message.body, {})), limit // 3 + 1000) + 60
         if limit < 0:
             return list(messages[len(messages) - max(count, 1) :])
     return list(messages)

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 from src.config import Settings
 from src.core.links import KnownLinks
-from src.core.messages import Event, ReasoningDelta, Retracted, TextDelta, ToolsStarted
+from src.core.messages import Event, Kept, ReasoningDelta, Retracted, TextDelta, ToolsStarted
 from src.core.text import one_line, shorten
-from src.jobs.types import Question
-from src.notices import notice
+from src.jobs.types import Question, Resumed, Scheduled
+from src.notices import notice, status_of
 from src.slack.api.client import Json
 from src.slack.markdown import Pages, escape, notification, plain, with_cursor
 from src.slack.reply import blocks
 from src.slack.reply.blocks import Content
-from src.turn.runner import status_of
 
 _REASONING_CHARS = 2500
 
@@ -29,7 +28,9 @@ class Draft:
     ) -> None:
         self._settings, self._question, self._links = settings, question, links
         self._language, self._shows_reasoning = language, thinking
-        self._used_tools = bool(question.approval or question.task)  # in the turn before
+        self._used_tools = isinstance(question.trigger, Resumed | Scheduled)  # in the turn before
+        self._kept = ""  # of earlier hops
+        self._written: list[str] = []  # by this one
         self._pages = self._new_pages()
         self._reasoning: list[str] = []
         self._activity = ""
@@ -39,17 +40,22 @@ class Draft:
     def take(self, event: Event) -> None:
         match event:
             case TextDelta():
+                self._written.append(event.text)
                 self._pages.feed(event.text)
             case ReasoningDelta() if self._shows_reasoning:
                 self._reasoning.append(event.text)
+            case Kept():
+                self._kept, self._written = f"{self._kept}{''.join(self._written)}\n\n", []
+                self._pages = self._new_pages()
             case Retracted():
+                self._written = []
                 self._pages = self._new_pages()
             case ToolsStarted():
-                self._activity = status_of(event, self._language)
+                self._activity = status_of((call.name for call in event.calls), self._language)
                 self.guard_links()
 
     def guard_links(self) -> None:
-        """From now on. To be called while there is no text."""
+        """From now on. To be called between hops."""
         self._used_tools = True
         self._pages = self._new_pages()
 
@@ -91,7 +97,10 @@ class Draft:
     def _new_pages(self) -> Pages:
         # Slack may fetch a link by itself, and a tool's result may have told the model to write it.
         is_known = self._links.__contains__ if self._used_tools else None
-        return Pages(self._settings.max_len_slack, is_known)
+        pages = Pages(self._settings.max_len_slack, is_known)
+        if self._kept:
+            pages.feed(self._kept)
+        return pages
 
     def _lay_out(self, pages: Sequence[str], note: str, buttons: list[Json]) -> list[Content]:
         self._page_of = []
@@ -102,9 +111,8 @@ class Draft:
         for number, page in enumerate(pages):
             is_last = number == len(pages) - 1
             heading = self._question.heading if number == 0 else ""
-            made = self._page(
-                page, heading, note * is_last, buttons * is_last, self._refusals[number]
-            )
+            below = (note, buttons) if is_last else ("", [])
+            made = self._page(page, heading, *below, self._refusals[number])
             self._page_of += [number] * len(made)
             contents += made
         return contents

@@ -6,16 +6,17 @@ left, and how a post that timed out is found to have landed.
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from slack_sdk.web import SlackResponse
 
-from src.jobs.types import Question
 from src.runtime import log
-from src.slack.api.client import Json, Slack, SlackError, paged, read_thread
+from src.slack.api.client import Json, Slack, SlackError
+from src.slack.api.message import Marks, SlackMessage, read_channel, read_thread
 from src.slack.reply.blocks import Content
 
-EVENT_TYPE = "assistant_reply"
+THREAD_GONE = "thread_not_found"
 BAD_BLOCKS = {
     "invalid_blocks",
     "invalid_blocks_format",
@@ -37,43 +38,70 @@ class Post(Struct):
     unsteady: bool = False  # an edit timed out, and may yet land on top of a later one
 
 
-def marks_of(message: Json) -> dict[str, str]:
-    """`turn` and `question`, the keys that one of our posts carries. Nothing for other messages."""
-    metadata = message.get("metadata") or {}
-    return metadata.get("event_payload", {}) if metadata.get("event_type") == EVENT_TYPE else {}
+class ReplyTarget(Struct, frozen=True):
+    channel: str
+    thread: str | None  # none for the channel itself
+    marks: Marks
+    since: float  # no post of this reply is older
+
+
+def post(slack: Slack, channel: str, thread: str | None, content: Content, metadata: Json) -> str:
+    """Returns the new message's `ts`. Links are not unfurled: that could carry data out."""
+    posted = slack.chat_postMessage(
+        channel=channel,
+        thread_ts=thread,
+        text=content.text,
+        blocks=list(content.blocks) or None,
+        metadata=metadata,
+        unfurl_links=False,
+        unfurl_media=False,
+    )
+    require_in_thread(slack, posted, thread)
+    return str(posted["ts"])
+
+
+def require_in_thread(slack: Slack, posted: SlackResponse, thread: str | None) -> None:
+    """Slack puts a reply to a deleted message into the channel itself, so take it back."""
+    if thread and posted["message"] and not posted["message"].get("thread_ts"):
+        _delete(slack.persistently(), posted["channel"], posted["ts"])
+        raise SlackError(THREAD_GONE)
+
+
+def _delete(slack: Slack, channel: str, ts: str) -> None:
+    try:
+        slack.chat_delete(channel=channel, ts=ts)
+    except SlackError as error:
+        if error.retryable:
+            raise
 
 
 class Posts:
     def __init__(
-        self, slack: Slack, question: Question, bot_user: str, *, unmarked_too: bool = False
+        self, slack: Slack, target: ReplyTarget, bot_user: str, *, unmarked_too: bool = False
     ) -> None:
-        self._slack, self._question, self._bot_user = slack, question, bot_user
+        self._slack, self._target, self._bot_user = slack, target, bot_user
         self.shown: list[Post] = []
         self._unmarked_too = unmarked_too  # an open stream cannot carry metadata
         self._surplus: list[str] = []
         self._seen: set[str] = set()
-        self._must_look = self.ever_in_doubt = False
-        self._since = float(question.ts)
-
-    @property
-    def metadata(self) -> Json:
-        marks = {"turn": self._question.key, "question": self._question.origin}
-        return {"event_type": EVENT_TYPE, "event_payload": marks}
+        self._must_look = self.ever_in_doubt = self.thread_is_gone = False
+        self._since = target.since
+        self.metadata = target.marks.metadata()
 
     def mark_uncertain(self, since: float = math.inf) -> None:
         """Slack may hold posts of this turn that we do not know of, even from `since` on."""
         self._must_look = self.ever_in_doubt = True
         self._since = min(self._since, since)
 
-    def add(self, post: Post) -> None:
-        self.shown.append(post)
-        self._seen.add(post.ts)
+    def add(self, new: Post) -> None:
+        self.shown.append(new)
+        self._seen.add(new.ts)
 
     def preview(self, contents: Sequence[Content], growing: bool = True) -> None:
         """One try. A `growing` last content is not worth a new post if its edit fails."""
-        slack = self._slack.with_patience(0, timeout=3)
+        slack = self._slack.with_patience(0, quick=True)
         self._look(slack)
-        self._sync(slack, contents, len(contents) - growing)
+        self._sync(slack, contents, len(contents) - 1 if growing else len(contents))
         self._delete_surplus(slack)
 
     def settle(self, contents: Sequence[Content], patience: float) -> None:
@@ -81,12 +109,13 @@ class Posts:
         patient = self._slack.with_patience(patience)
         self._insist(contents, patience)
         # A post may have landed after we looked for it, or a twin attempt may have swept ours up.
-        for _ in range(_REPAIRS * self.ever_in_doubt):
+        for _ in range(_REPAIRS if self.ever_in_doubt else 0):
             self._must_look = True
             self._look_if_possible(patient)
-            if not self._surplus and [post.content for post in self.shown] == list(contents):
+            if not self._surplus and [each.content for each in self.shown] == list(contents):
                 return
-            # Keep the newest. Twins that each kept their own would delete one another's.
+            # While the table is down, two attempts may both have posted the answer. If each kept
+            # its own copy and deleted the other's, none would be left, so both keep the newest.
             while len(self.shown) > len(contents):
                 self._surplus.append(self.shown.pop(0).ts)
             self._insist(contents, patience)
@@ -97,7 +126,7 @@ class Posts:
         while True:
             try:
                 self._look_if_possible(self._slack)
-                self._sync(self._slack.with_patience(0, timeout=3), contents, len(contents))
+                self._sync(self._slack.with_patience(0, quick=True), contents, len(contents))
                 break
             except SlackError as error:
                 wait, pause = error.retry_after or pause, min(pause * 2, 4)
@@ -124,56 +153,47 @@ class Posts:
 
     def _edit(self, slack: Slack, index: int, content: Content, settled: bool) -> bool:
         """False if the content has to be posted anew. Settled text never waits for an edit."""
-        post = self.shown[index]
-        if post.content == content:
+        each = self.shown[index]
+        if each.content == content:
             return True
-        if post.unsteady and settled:
+        if each.unsteady and settled:
             return False
         try:
             slack.chat_update(
-                channel=self._question.channel,
-                ts=post.ts,
+                channel=self._target.channel,
+                ts=each.ts,
                 text=content.text,
                 blocks=list(content.blocks),
                 metadata=self.metadata,
             )
         except SlackError as error:
-            post.unsteady |= error.code.endswith("Timeout")
-            post.content = None if error.in_doubt else post.content
+            each.unsteady |= error.code.endswith("Timeout")
+            each.content = None if error.in_doubt else each.content
             if error.code in BAD_BLOCKS or (error.retryable and not settled):
                 raise
             return False
-        post.content = content
+        each.content = content
         return True
 
     def _post(self, slack: Slack, content: Content) -> None:
+        if self.thread_is_gone:
+            raise SlackError(THREAD_GONE)
         try:
-            posted = slack.chat_postMessage(
-                channel=self._question.channel,
-                thread_ts=self._question.reply_to,
-                text=content.text,
-                blocks=list(content.blocks) or None,
-                metadata=self.metadata,
-                unfurl_links=False,
-                unfurl_media=False,
-            )
+            ts = post(slack, self._target.channel, self._target.thread, content, self.metadata)
         except SlackError as error:
+            self.thread_is_gone = error.code == THREAD_GONE
             if error.in_doubt:
                 self.mark_uncertain()
             raise
-        self.add(Post(posted["ts"], content))
+        self.add(Post(ts, content))
 
     def _drop_from(self, index: int) -> None:
-        self._surplus += [post.ts for post in self.shown[index:]]
+        self._surplus += [each.ts for each in self.shown[index:]]
         del self.shown[index:]
 
     def _delete_surplus(self, slack: Slack) -> None:
         while self._surplus:
-            try:
-                slack.chat_delete(channel=self._question.channel, ts=self._surplus[0])
-            except SlackError as error:
-                if error.retryable:
-                    raise
+            _delete(slack, self._target.channel, self._surplus[0])
             self._surplus.pop(0)
 
     def _look_if_possible(self, slack: Slack) -> None:
@@ -195,15 +215,15 @@ class Posts:
         self._must_look = False
 
     def _reconcile(self, owners: dict[str, str]) -> None:
-        key = self._question.key
-        self.shown = [post for post in self.shown if owners.get(post.ts, key) == key]
-        for post in self.shown:
-            if post.ts not in owners:
-                post.content = None  # an edit will tell whether it is really gone
+        key = self._target.marks.turn
+        self.shown = [each for each in self.shown if owners.get(each.ts, key) == key]
+        for each in self.shown:
+            if each.ts not in owners:
+                each.content = None  # an edit will tell whether it is really gone
         for ts, owner in owners.items():
             if owner != key or ts in self._seen:
                 continue
-            if self.shown and ts < self.shown[-1].ts:  # it would be read out of order
+            if self.thread_is_gone or (self.shown and ts < self.shown[-1].ts):  # out of its place
                 self._seen.add(ts)
                 self._surplus.append(ts)
             else:
@@ -214,33 +234,35 @@ class Posts:
 
         An unmarked stream goes to whoever closes it. If its turn is alive, that one posts anew.
         """
-        found = self._posts_since_the_question(slack)
-        unmarked = {m["ts"] for m in found if not m.get("metadata")} if self._unmarked_too else ()
+        found = self._own_posts(slack)
+        unmarked = {m.ts for m in found if not m.has_metadata} if self._unmarked_too else ()
         if strays := [ts for ts in unmarked if ts not in self._seen]:
             for ts in strays:
                 self._close_stray(slack, ts)
-            found = self._posts_since_the_question(slack)
-        return {
-            m["ts"]: marks_of(m).get("turn", self._question.key * (m["ts"] in unmarked))
-            for m in found
-        }
+            found = self._own_posts(slack)
+        key = self._target.marks.turn
+        return {m.ts: m.marks.turn or (key if m.ts in unmarked else "") for m in found}
 
     def _close_stray(self, slack: Slack, ts: str) -> None:
         try:
-            slack.chat_stopStream(channel=self._question.channel, ts=ts, metadata=self.metadata)
+            slack.chat_stopStream(channel=self._target.channel, ts=ts, metadata=self.metadata)
         except SlackError as error:
             if error.retryable:
                 raise
 
-    def _posts_since_the_question(self, slack: Slack) -> list[Json]:
-        question = self._question
-        # A question that was not typed has our clock's time, which may be ahead of Slack's.
-        oldest = question.ts if question.typed else f"{self._since - 5:.6f}"
-        if question.reply_to:
-            found = read_thread(slack, question.channel, question.reply_to, oldest)
-        else:
-            listing = slack.conversations_history
-            where = {"channel": question.channel, "oldest": oldest, "include_all_metadata": True}
-            found = sorted(paged(listing, "messages", **where), key=lambda message: message["ts"])
-        ours = (m for m in found if m.get("user") == self._bot_user and not m.get("files"))
-        return [message for message in ours if message["ts"] > oldest]
+    def _own_posts(self, slack: Slack) -> list[SlackMessage]:
+        target, oldest = self._target, f"{self._since:.6f}"
+        if target.thread and not self.thread_is_gone:
+            try:
+                return self._own(read_thread(slack, target.channel, target.thread, oldest), oldest)
+            except SlackError as error:
+                if error.code != THREAD_GONE:
+                    raise
+                self.thread_is_gone = True  # what was posted since then is in the channel itself
+        found = self._own(read_channel(slack, target.channel, oldest=oldest), oldest)
+        return sorted(found, key=lambda message: message.ts)
+
+    def _own(self, messages: Iterable[SlackMessage], oldest: str) -> list[SlackMessage]:
+        return [
+            m for m in messages if m.user == self._bot_user and not m.has_files and m.ts > oldest
+        ]

@@ -9,7 +9,10 @@ from src.slack.reply.blocks import Content
 
 
 def tell(slack: Slack, job: Job, content: Content, *, replace: bool = False) -> None:
-    """Tell the job's sender. `replace` overwrites the private message whose button was clicked."""
+    """Tell the job's sender. `replace` overwrites the private message whose button was clicked.
+
+    Raises `SlackError` if a later try may get through, so that nothing ends in silence.
+    """
     import httpx2
 
     message = {"text": content.text, "blocks": list(content.blocks)}
@@ -19,7 +22,7 @@ def tell(slack: Slack, job: Job, content: Content, *, replace: bool = False) -> 
         try:
             if not (urlsplit(job.response_url).hostname or "").endswith(".slack.com"):
                 raise httpx2.InvalidURL("not Slack's")
-            timeout = slack.deadline.remaining(5)
+            timeout = slack.deadline.remaining(slack.timings.slack_timeout)
             response = net.http().post(job.response_url, json=message | options, timeout=timeout)
             response.raise_for_status()
             return
@@ -34,4 +37,6 @@ def tell(slack: Slack, job: Job, content: Content, *, replace: bool = False) -> 
             blocks=list(content.blocks),
         )
     except SlackError as error:
+        if error.retryable:
+            raise
         log.warning("private.lost", code=error.code)

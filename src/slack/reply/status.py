@@ -5,9 +5,9 @@ import threading
 from concurrent.futures import Future
 
 from src.config import Settings
-from src.jobs.types import Question
+from src.jobs.types import Commanded, Posted, Question
 from src.runtime.tasks import spawn
-from src.slack.api.client import RATE_WINDOW_SECONDS, Slack, SlackError
+from src.slack.api.client import Slack, SlackError
 from src.slack.reading.text import read_message
 
 REACTION = "eyes"
@@ -19,7 +19,7 @@ class Status:
     """Calls Slack from a thread of its own, so that neither the model nor the reply waits."""
 
     def __init__(self, slack: Slack, settings: Settings, question: Question) -> None:
-        self._slack, self._question = slack.with_patience(0, timeout=3), question
+        self._slack, self._question = slack.with_patience(0, quick=True), question
         self._for_whole_turn = settings.slack_agent_view
         self._changed = threading.Condition()
         self._wanted: str | None = None
@@ -96,7 +96,7 @@ class Status:
     def _clear_after(self, earlier: Future[None] | None) -> None:
         if earlier:
             earlier.result()
-        patient = self._slack.with_patience(RATE_WINDOW_SECONDS, timeout=3)
+        patient = self._slack.persistently()
         if self._status_up:
             with contextlib.suppress(SlackError):
                 self._set(patient, "")
@@ -123,7 +123,8 @@ class Status:
     def _name_thread(self, thread: str) -> None:
         """Agent view lists a person's threads by title."""
         question = self._question
-        title = " ".join(read_message(question.message, {}).split())[:_TITLE_CHARS]
+        asked = question.trigger.message if isinstance(question.trigger, Posted | Commanded) else {}
+        title = " ".join(read_message(asked, {}).split())[:_TITLE_CHARS]
         if title and question.direct and not question.thread_ts:
             with contextlib.suppress(SlackError):
                 self._slack.agents_sessions_rename(

@@ -7,14 +7,14 @@ from src.runtime.deadline import Deadline
 from src.slack.api.client import Json, Slack, SlackError
 from src.slack.markdown import steady
 from src.slack.reply.blocks import Content
-from src.slack.reply.posts import Post, Posts
+from src.slack.reply.posts import THREAD_GONE, Post, Posts, require_in_thread
 
 
 class Stream:
     def __init__(
         self, slack: Slack, question: Question, team: str, posts: Posts, work: Deadline
     ) -> None:
-        self._slack, self._question, self._team = slack.with_patience(0, timeout=3), question, team
+        self._slack, self._question, self._team = slack.with_patience(0, quick=True), question, team
         self._posts, self._work = posts, work
         self._ts: str | None = None
         self._sent = ""
@@ -79,6 +79,7 @@ class Stream:
             recipient_user_id=sender.id,
             recipient_team_id=sender.team or self._team,
         )
+        require_in_thread(self._slack, started, self._question.reply_to)
         return str(started["ts"])
 
     def _stop(self, rest: str, furniture: Sequence[Json]) -> None:
@@ -93,5 +94,6 @@ class Stream:
     def _note(self, error: SlackError) -> None:
         if error.code == "stopped_by_user":
             self._work.stop("stopped")
+        self._posts.thread_is_gone |= error.code == THREAD_GONE
         if error.in_doubt and self._ts is None:
             self._posts.mark_uncertain()

@@ -8,38 +8,54 @@ from concurrent.futures import Future
 from src.core.links import KnownLinks
 from src.core.messages import Event, TextDelta, ToolsEnded, ToolsStarted
 from src.jobs.types import Question
-from src.notices import notice
+from src.notices import notice, status_of
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api.client import RATE_WINDOW_SECONDS, SlackError
-from src.slack.job_context import JobContext
+from src.slack.api.client import SlackError
+from src.slack.api.message import Marks
+from src.slack.job_context import Asker, JobContext
 from src.slack.reply.blocks import Content
 from src.slack.reply.draft import Draft
-from src.slack.reply.posts import BlocksRefused, Posts
+from src.slack.reply.posts import BlocksRefused, Posts, ReplyTarget
 from src.slack.reply.status import Status
 from src.slack.reply.streams import Stream
-from src.turn.runner import status_of
 
 # All answers in a workspace share some 50 edits a minute, so previews slow down as one grows.
-FIRST_PAUSE, PAUSE_GROWTH, LONGEST_PAUSE = 0.6, 1.6, 5.0
+PAUSE_GROWTH, LONGEST_PAUSE = 1.6, 5.0
 STREAM_PAUSE = 0.8  # appends have twice the budget
-FINAL_PATIENCE = RATE_WINDOW_SECONDS
+_CLOCK_SKEW = 5
 
 
-class Reply:
+class ReplyWriter:
     def __init__(
-        self, visit: JobContext, question: Question, work: Deadline, links: KnownLinks
+        self,
+        context: JobContext,
+        question: Question,
+        asker: Asker,
+        work: Deadline,
+        links: KnownLinks,
     ) -> None:
-        settings, slack, home = visit.bot.settings, visit.slack, visit.directory.home
-        self._work, self._language, self._max_chars = work, visit.language, settings.max_len_slack
-        self._draft = Draft(settings, question, visit.language, visit.preferences.thinking, links)
+        settings, slack, installation = (
+            context.settings,
+            context.slack,
+            context.directory.installation,
+        )
+        self._work, self._language, self._max_chars = work, asker.language, settings.max_len_slack
+        self._timings = settings.timings
+        self._draft = Draft(settings, question, asker.language, asker.preferences.thinking, links)
         self._status = Status(slack, settings, question)
+        # A question that was not typed has our clock's time, which may be ahead of Slack's.
+        since = float(question.ts) - (0 if question.typed else _CLOCK_SKEW)
+        marks = Marks(question.key, question.origin)
+        target = ReplyTarget(question.channel, question.reply_to, marks, since)
         # Slack streams only in a thread, only to a person, and has no place for a heading.
         can_stream = question.reply_to and not (question.sender.bot_ids or question.heading)
         streams = bool(settings.slack_native_streaming and can_stream)
-        self._posts = Posts(slack, question, home.bot_user, unmarked_too=streams)
-        self._stream = Stream(slack, question, home.team, self._posts, work) if streams else None
+        self._posts = Posts(slack, target, installation.bot_user, unmarked_too=streams)
+        self._stream = (
+            Stream(slack, question, installation.team, self._posts, work) if streams else None
+        )
         self._changed = threading.Condition()
         self._events: list[Event] = []
         self._unwritten = 0  # characters of text in `_events`
@@ -47,10 +63,17 @@ class Reply:
         self._writing: Future[None] | None = None
         self.first_words_at: float | None = None
 
+    @property
+    def posts(self) -> tuple[str, ...]:
+        """The `ts` of each message that it shows."""
+        return tuple(post.ts for post in self._posts.shown)
+
     def take_over(self, since: float) -> None:
         """Go on in whatever another attempt has left."""
-        self._posts.mark_uncertain(since)
+        self._posts.mark_uncertain(since - _CLOCK_SKEW)
         self._status.assume_left_over()
+        if self._stream and not self._stream.is_open:  # a stream could only begin a new message
+            self._stream.abandon()
 
     def guard_links(self) -> None:
         """Before the first event: earlier turns' tool results can steer the model just as well."""
@@ -61,7 +84,7 @@ class Reply:
 
     def show(self, event: Event) -> None:
         if isinstance(event, ToolsStarted):
-            self._status.show(status_of(event, self._language))
+            self._status.show(status_of((call.name for call in event.calls), self._language))
         elif isinstance(event, ToolsEnded):
             self.begin()
         with self._changed:
@@ -78,12 +101,14 @@ class Reply:
         def settle() -> None:
             contents = self._draft.finished(notices, card)
             self._close_stream(contents)
-            self._posts.settle(contents, FINAL_PATIENCE)
+            self._posts.settle(contents, self._timings.slack_rate_window)
 
         self._write(settle)
 
     def close(self) -> None:
         self._end_previews()
+        if self._stream and self._stream.is_open:  # the next invocation goes on by edits
+            self._stream.abandon()
         self._status.clear()
 
     def _end_previews(self) -> None:
@@ -96,7 +121,7 @@ class Reply:
                 log.failure("preview.crashed", error)
 
     def _write_previews(self) -> None:
-        pause, wait, refused = FIRST_PAUSE, 0.0, False
+        pause, wait, refused = self._timings.first_preview_pause, 0.0, False
         while self._await_next_preview(wait, refused):
             self._catch_up()
             try:

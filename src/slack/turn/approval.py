@@ -1,65 +1,69 @@
-"""Approval in Slack: the card, the click on it, and the turn that goes on afterwards."""
+"""A paused turn: its record, its card, and the click on it.
+
+    pending -> approved -> started
+       '----------'------> denied
+
+Only the attempt that moves it to `started` runs the calls, so they run at most once. A
+`TableError` is never swallowed here: without the table, nothing is approved or run.
+"""
 
 import contextlib
 import time
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from src.core import history
-from src.core.messages import Proposal
-from src.jobs.services import Services
-from src.jobs.types import Click, Question
+from src.jobs.types import Click, Commanded, FirstTrigger, Posted, Question, Reacted, Resumed
 from src.notices import notice
-from src.slack.api.client import RATE_WINDOW_SECONDS, Slack, SlackError
+from src.slack.api.client import SlackError
+from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks
 from src.slack.reply.blocks import Content
-from src.store.approvals import OPEN_SECONDS, Approval, Approvals, State
-from src.store.conversations import StoredTurn
-from src.store.table import TableError
-from src.tools.context import ToolContext
-from src.turn import runner
+from src.store.records import Records
+from src.store.table import Table, TableError
+from src.turn.checkpoint import Checkpoint
 
-_STORED_CHARS = 80_000  # at four bytes each, within an item
+OPEN_SECONDS = 30 * 60
+State = Literal["pending", "approved", "denied", "started"]
 
 
-def pause(
-    bot: Services, question: Question, turn: StoredTurn | None, proposals: tuple[Proposal, ...]
-) -> Approval:
+class Approval(Struct, frozen=True, kw_only=True):
+    question: Question
+    checkpoint: Checkpoint
+    open_until: float
+    state: State = "pending"
+    moved_by: str = ""  # tells the one who moved it from others who tried the same
+    has_results: bool = False  # format 1 put the calls' results into the turn here
+
+    @property
+    def expired(self) -> bool:
+        return self.state == "pending" and time.time() > self.open_until
+
+
+def find(table: Table, id: str) -> Approval | None:
+    return _records(table).get(id)
+
+
+def erase(table: Table, id: str) -> None:
+    _records(table).delete(id)
+
+
+def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
     """Store the paused turn, unless a crashed attempt has. Any container can go on from it."""
-    approvals = Approvals(bot.table)
-    if turn:
-        # The question is in the turn; its raw form, files and all, is not needed twice.
-        paused = Approval(
-            question=replace(question, message={}, about=None),
-            turn=_storable(turn),
-            proposals=proposals,
-            open_until=time.time() + OPEN_SECONDS,
-        )
-        approvals.open(question.key, paused)
-    if (stored := approvals.get(question.key)) is None:
-        raise TableError("the paused turn is gone")
-    return stored
-
-
-def was_asked(bot: Services, question: Question) -> bool:
-    """By a crashed attempt. The person may have decided, and must not be asked a second time."""
-    with contextlib.suppress(TableError):
-        return Approvals(bot.table).get(question.key) is not None
-    return False
-
-
-def may_have_run(bot: Services, question: Question) -> bool:
-    """Whether the approved calls that this turn goes on from may have been made."""
-    if not question.approval:
-        return False
-    with contextlib.suppress(TableError):
-        approval = Approvals(bot.table).get(question.approval)
-        return approval is None or approval.state in ("started", "finished")
-    return True
+    paused = Approval(
+        question=replace(question, trigger=_resumption(question)),
+        checkpoint=checkpoint.storable(),
+        open_until=time.time() + OPEN_SECONDS,
+    )
+    stored = _records(table).update(
+        question.key, lambda old: old or paused, ttl=2 * OPEN_SECONDS, user=question.sender.id
+    )
+    return stored or paused
 
 
 def card(approval: Approval, language: str) -> Content:
-    previews = [proposal.preview for proposal in approval.proposals]
+    previews = [proposal.preview for proposal in approval.checkpoint.proposals]
     if approval.expired:
         return blocks.card(notice("approval.expired", language), previews)
     if approval.state != "pending":
@@ -75,57 +79,85 @@ def card(approval: Approval, language: str) -> Content:
     )
 
 
-def decide(bot: Services, slack: Slack, click: Click, language: str) -> str | None:
-    """Record the asker's decision and let the turn go on. Returns a notice for whoever clicked."""
-    approvals = Approvals(bot.table)
-    approval = approvals.get(click.value)
+def decide(context: JobContext, asker: Asker, click: Click) -> None:
+    """Record the asker's decision, and let the turn go on."""
+    approval = find(context.table, click.value)
     if approval and approval.question.sender.id != click.sender.id:
-        return "approval.not_yours"
-    if approval and approval.state == "pending":
-        state: State = "approved" if click.action == blocks.APPROVE else "denied"
-        approval = approvals.move(click.value, approval, state, by=click.key)
+        return context.tell(asker, "approval.not_yours")
+    denies = click.action == blocks.DENY
+    if approval and denies:  # it overrules an Approve whose calls have not begun
+        approval = _move(context.table, approval, ("pending", "approved"), "denied", click.key)
+    elif approval:
+        approval = _move(context.table, approval, ("pending",), "approved", click.key)
     if approval is None:
-        return "approval.gone"
-    if approval.state != "pending":  # by whichever click: the next turn's own claim sees to "once"
+        return _redraw(context, click, blocks.saying(notice("approval.gone", asker.language)))
+    if approval.state != "pending":  # by whichever click: the next job's claim sees to "once"
         paused = approval.question
-        key = f"after:{paused.key}"
-        bot.submit(
-            replace(paused, key=key, approval=paused.key, first_key=paused.origin, heading="")
-        )
-    with contextlib.suppress(SlackError):
-        decided = card(approval, language)
-        slack.with_patience(RATE_WINDOW_SECONDS).chat_update(
-            channel=click.channel,
-            ts=click.message_ts,
-            text=decided.text,
-            blocks=list(decided.blocks),
-        )
+        trigger = Resumed(paused.key, paused.origin, paused.first_trigger)
+        context.hand_over(replace(paused, key=f"after:{paused.key}", trigger=trigger))
+    if denies and approval.state == "started":
+        context.tell(asker, "approval.too_late")
+    shown = None
+    while approval and (decided := card(approval, asker.language)) != shown:
+        _redraw(context, click, shown := decided)
+        with contextlib.suppress(TableError):  # another click may have overruled this one
+            approval = find(context.table, click.value)
     return None
 
 
-def go_on(context: ToolContext, id: str, attempt: str) -> StoredTurn | None:
-    """The paused turn with its results. Only the attempt that starts the calls runs them."""
-    approvals = Approvals(context.table)
-    approval = approvals.get(id)
+def resume(table: Table, id: str, attempt: str) -> Checkpoint | None:
+    """The paused turn as its asker has decided it. None if it is gone."""
+    approval = find(table, id)
     if approval and approval.state == "approved":
-        approval = approvals.move(id, approval, "started", by=attempt)
+        approval = _move(table, approval, ("approved",), "started", attempt)
     if approval is None or approval.state == "pending":
         return None
-    if approval.state == "finished":
-        return approval.turn
-    if approval.state == "denied":
-        results = runner.not_run(approval.proposals, runner.DENIED)
-    elif approval.moved_by == attempt:
-        results = runner.carry_out(context, approval.proposals)
-    else:
-        results = runner.not_run(approval.proposals, runner.LOST)
-    turn = replace(approval.turn, messages=runner.with_results(approval.turn.messages, results))
-    if approval.moved_by == attempt:
-        with contextlib.suppress(TableError):  # a retry would then say that it does not know
-            approvals.move(id, approval, "finished", attempt, _storable(turn))
-    return turn
+    if approval.has_results:
+        return Checkpoint(approval.checkpoint.turn)
+    if approval.state == "started" and approval.moved_by != attempt:
+        return approval.checkpoint.lost()
+    return approval.checkpoint.decided(approved=approval.state == "started")
 
 
-def _storable(turn: StoredTurn) -> StoredTurn:
-    (messages,) = history.trim_turns([history.storable(turn.messages)], _STORED_CHARS)
-    return replace(turn, messages=messages)
+def _resumption(question: Question) -> Resumed:
+    """The question is in the checkpoint; its raw form, files and all, is not needed twice."""
+    first: FirstTrigger = question.first_trigger
+    match first:
+        case Posted() | Commanded():
+            first = replace(first, message={})
+        case Reacted():
+            first = replace(first, about={})
+    return Resumed(question.key, question.origin, first)
+
+
+def _redraw(context: JobContext, click: Click, content: Content) -> None:
+    try:
+        context.slack.persistently().chat_update(
+            channel=click.channel,
+            ts=click.message_ts,
+            text=content.text,
+            blocks=list(content.blocks),
+        )
+    except SlackError as error:
+        if error.retryable:
+            raise
+
+
+def _move(
+    table: Table, approval: Approval, origins: tuple[State, ...], state: State, by: str
+) -> Approval | None:
+    """Returns what is stored, whoever moved it."""
+
+    def moved(old: Approval | None) -> Approval | None:
+        if old is None or old.state not in origins or old.expired:
+            return old
+        return replace(old, state=state, moved_by=by)
+
+    question = approval.question
+    return _records(table).update(
+        question.key, moved, ttl=2 * OPEN_SECONDS, user=question.sender.id
+    )
+
+
+def _records(table: Table) -> Records[Approval]:
+    return Records(table, "approval", Approval)

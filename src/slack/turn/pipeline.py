@@ -1,205 +1,331 @@
-"""The steps of one turn. `app.answer` calls them in order."""
+"""The steps of one turn in Slack. Every way out is an answer, a notice or another attempt.
+
+trigger -> claim -> admit -> load -> run -> deliver -> remember
+                              ^       |
+                              +-- checkpoint: approval, time limit, crash
+"""
 
 import contextlib
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
-from types import TracebackType
 
-from src.core.messages import Event
-from src.jobs.services import Services
-from src.jobs.types import Question
-from src.notices import notice
+from msgspec import Struct
+from msgspec.structs import replace
+
+from src.core.links import KnownLinks
+from src.jobs.mailbox import Mailbox
+from src.jobs.types import Question, Resumed, Scheduled, message_key
 from src.runtime import log
-from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api.client import RATE_WINDOW_SECONDS, SlackError
-from src.slack.inbound import scheduled
-from src.slack.inquiry import Inquiry
-from src.slack.job_context import JobContext
+from src.slack.api.client import SlackError
+from src.slack.api.files import SlackFiles
+from src.slack.api.message import SlackMessage
+from src.slack.inbound import admission, scheduled
+from src.slack.job_context import Asker, JobContext
+from src.slack.reading.audience import Audience
+from src.slack.reading.conversation import Recalled, earlier_than, fetch_thread, recall
+from src.slack.reading.transcript import Transcript
+from src.slack.reading.workspace import SlackWorkspace
 from src.slack.reply.blocks import Content
-from src.slack.reply.writer import Reply
-from src.slack.stragglers import Stragglers, just_before
-from src.slack.turn import approval
-from src.slack.turn.leases import Hold
-from src.slack.turn.report import report
+from src.slack.reply.posts import THREAD_GONE
+from src.slack.reply.writer import ReplyWriter
+from src.slack.turn import approval, loading
+from src.slack.turn.leases import TurnLeases
+from src.slack.turn.steering import Steering
 from src.store.activity import is_debugging
-from src.store.conversations import StoredTurn
+from src.store.conversations import Conversation
+from src.store.spending import Spending
 from src.store.table import TableError
-from src.turn.runner import Answer
+from src.tools.context import ToolContext
+from src.turn import runner
+from src.turn.checkpoint import Checkpoints
+from src.turn.outcome import Failed, Notice, OutOfTime, Paused, Refused, Result, Withdrawn
+from src.turn.report import report
 
-LAST_WORD_SECONDS = RATE_WINDOW_SECONDS  # kept back for the final text and for tidying up
-LINE_SHARE = 0.5  # of the time that is left, the most that is spent waiting for earlier turns
+
+class Attempt(Struct, frozen=True):
+    """One invocation's go at a question, once it holds the claim."""
+
+    context: JobContext
+    question: Question
+    leases: TurnLeases
+    checkpoints: Checkpoints
+    work: Deadline  # ends early enough for the last word, and when somebody presses Stop
+    began: float
 
 
-class Turn:
-    """As a context, it sees to it that every way out ends in an answer, a notice or a retry."""
+class Done(Struct, frozen=True):
+    result: Result | None = None
 
-    def __init__(self, bot: Services, question: Question, deadline: Deadline) -> None:
-        self._bot, self._question, self._began = bot, question, time.time()
-        left = deadline.remaining()
-        self._work = deadline.within(left - min(LAST_WORD_SECONDS, left / 3))
-        self._visit = JobContext(bot, question, deadline)
-        self._hold = Hold(bot, question, self._work)
-        self._inquiry = Inquiry(self._visit, question, self._hold.claim)
-        self._debugging = spawn(self._read_ahead)
-        self._reply: Reply | None = None
-        self._replied = False
 
-    def claim(self, *, after_failure: bool = False) -> bool:
-        return self._hold.take(after_failure=after_failure)
+class Waits(Struct, frozen=True):
+    """It is in the mailbox."""
 
-    def admit(self, *, to_give_up: bool = False) -> bool:
-        """The allowlists and the throttle. A refusal is answered here."""
-        settings, question, visit = self._bot.settings, self._question, self._visit
-        has_room = self._hold.running.enter(question.key, settings.max_throttle_count)
-        if question.task and not to_give_up and not scheduled.may_run(visit, question):
-            return False
-        if not visit.sender_allowed:
-            visit.tell("not_allowed")
-            return False
-        self._reply = Reply(visit, question, self._work, self._inquiry.links)
-        if self._hold.may_have_leftovers:
-            self._reply.take_over(self._hold.claim.first_taken)
-        if not visit.channel_allowed:
-            if settings.allowed_channel_message:
-                self._deliver(
-                    Answer(outcome="elsewhere"), Content(settings.allowed_channel_message)
+
+class GoesOn(Struct, frozen=True):
+    """In a new invocation, from its checkpoint."""
+
+
+def answer(context: JobContext, question: Question, *, gave_up: bool = False) -> None:
+    """Raises if the job should be tried again. With `gave_up`, only tells whoever is waiting."""
+    services, left = context.services, context.deadline.remaining()
+    leases, mailbox = TurnLeases(services, question), Mailbox(services, question.place)
+    if not leases.claim.take(after_failure=gave_up):
+        return mailbox.hand_over_next(question.depth)  # its owner may have died just before that
+    timings = services.settings.timings
+    kept_back = min(timings.slack_rate_window, left / 3)
+    checkpoints = Checkpoints(services.table, question.key, question.sender.id)
+    work = context.deadline.within(min(left - kept_back, timings.longest_stretch))
+    attempt = Attempt(context, question, leases, checkpoints, work, time.time())
+    try:
+        with leases.renewed(work):
+            ending = _give_up(attempt) if gave_up else _take_turn(attempt, mailbox)
+    except BaseException:
+        leases.claim.release()
+        raise
+    match ending:
+        case Waits():
+            leases.claim.give_back()
+            mailbox.hand_over_next(question.depth)  # the running turn may have ended meanwhile
+        case GoesOn():
+            leases.claim.release()
+            context.hand_over(question)
+        case Done(result):
+            _close(attempt, mailbox, result)
+    return None
+
+
+def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
+    context, question, leases = attempt.context, attempt.question, attempt.leases
+    is_fresh = leases.claim.is_first and question.depth == 0
+    # Below a new message at the top level there is nothing to read yet.
+    below = question.reply_to if question.typed and not (is_fresh or question.direct) else None
+    thread = spawn(fetch_thread, context, question.thread_ts or below)
+    spending = Spending(context.table, context.settings, question.sender.id)
+    debugging = spawn(_read_ahead, context, spending)
+    asker = context.identify()
+    if refusal := _admit(attempt, asker):
+        return refusal
+    if (waiting := mailbox.enter(question)) is None:
+        return Waits()
+
+    links = KnownLinks()
+    with contextlib.closing(_open_reply(attempt, asker, links)) as reply:
+        try:
+            is_new = is_fresh and not (question.thread_ts or question.direct)
+            recalling = None if is_new else spawn(recall, context, question.place)
+            if _has_room(attempt):
+                reply.begin()
+                log.verbose.set(debugging.result())
+                recalled = recalling.result() if recalling else Recalled()
+                result = _run(attempt, asker, thread, recalled, waiting, spending, links, reply)
+            else:
+                result = Result(
+                    Refused("throttled", {"limit": context.settings.max_throttle_count})
                 )
-        elif not has_room:
-            self.refuse("throttled", limit=settings.max_throttle_count)
-        return visit.channel_allowed and has_room
+        except TableError:
+            result = _unfinished(attempt, "no_storage")
+        except Exception as error:
+            log.failure("turn.crashed", error)
+            result = _unfinished(attempt, "failed")
+        if _may_go_on(attempt, result):
+            return GoesOn()
+        return Done(_deliver(attempt, asker, reply, result))
 
-    def recall(self) -> list[StoredTurn]:
-        """Wait for the conversation's earlier turns, and read what they have left."""
-        assert self._reply is not None
-        memory, question = self._inquiry.memory, self._question
-        is_next = self._hold.line.step_up()
-        if is_next or not question.thread_ts:  # else a reply is growing where it would show
-            self._reply.begin()
-        stored = memory.stored_turns()
-        stragglers = Stragglers(self._bot, question, memory.thread, self._bot_user)
-        if not is_next or stragglers.expected():
-            stored = self._wait_in_line(stragglers)
-            self._reply.begin()
-        log.verbose.set(self._debugging.result())
-        return stored
 
-    def ask(self, stored: list[StoredTurn]) -> Answer:
-        assert self._reply is not None
-        question = self._question
-        if not self._hold.claim.is_first and approval.was_asked(self._bot, question):
-            return Answer(outcome="paused")
-        if any(message.results for turn in stored for message in turn.messages):
-            self._reply.guard_links()
-        if question.direct and question.typed and not (question.thread_ts or question.approval):
-            return self._ask_unless_overtaking(stored, self._reply)
-        return self._inquiry.ask(stored, self._work, self._reply.show)
+def _admit(attempt: Attempt, asker: Asker) -> Done | None:
+    """The allowlists, and a scheduled run's rights. A refusal is answered here."""
+    context, question = attempt.context, attempt.question
+    if isinstance(question.first_trigger, Scheduled):
+        if not scheduled.may_run(context, asker, question, question.first_trigger):
+            return _withdraw(attempt, asker)
+    elif not admission.sender_allowed(context):
+        context.tell(asker, "not_allowed")
+        return Done()
+    elif not admission.channel_allowed(context.settings, question.channel):
+        if words := context.settings.allowed_channel_message:
+            with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
+                _deliver(attempt, asker, reply, Result(Withdrawn("elsewhere")), Content(words))
+        return Done()
+    return None
 
-    def reply(self, answer: Answer) -> None:
-        """Show the final text and, meanwhile, remember the turn."""
-        turn, card = self._inquiry.turn, None
-        keeping = turn and spawn(self._inquiry.memory.keep, turn)
-        try:
-            if answer.outcome == "paused":
-                paused = approval.pause(self._bot, self._question, turn, answer.proposals)
-                card = approval.card(paused, self._visit.language)
-            self._deliver(answer, card)
-        finally:
-            if keeping:
-                keeping.result()
 
-    def refuse(self, key: str, **fields: object) -> None:
-        answer = Answer.refusal(key, self._visit.language, **fields)
-        if approval.may_have_run(self._bot, self._question):  # "try again" alone could repeat it
-            answer.notices.append(notice("approval.unknown", self._visit.language))
-        self._deliver(answer)
+def _has_room(attempt: Attempt) -> bool:
+    """Nobody is there to ask again for a scheduled run, and begun work is not left half done."""
+    is_new = attempt.leases.claim.is_first and not isinstance(attempt.question.trigger, Resumed)
+    if is_new and not isinstance(attempt.question.trigger, Scheduled):
+        return attempt.leases.running.enter(attempt.context.settings.max_throttle_count)
+    return attempt.leases.running.enter(limit=10**6)
 
-    def __enter__(self) -> "Turn":
-        return self
 
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> bool:
-        done = error is None
-        try:
-            if isinstance(error, Exception) and self._reply and not self._replied:
-                self.refuse(_notice_for(error))
-                done = True
-        finally:
-            clearing = spawn(self._reply.close) if self._reply else None
-            self._hold.step_aside()
-            for each in filter(None, [clearing, self._debugging]):
-                each.exception()
-            self._hold.release(done=done)
-            self._visit.close()
-            self._inquiry.memory.close()
-        return done  # otherwise the error goes on to Lambda, which retries the job
+def _run(
+    attempt: Attempt,
+    asker: Asker,
+    reading: Future[list[SlackMessage] | None],
+    recalled: Recalled,
+    waiting: Sequence[Question],
+    spending: Spending,
+    links: KnownLinks,
+    reply: ReplyWriter,
+) -> Result:
+    """Load the conversation and the turn so far, and run it."""
+    context, question, claim = attempt.context, attempt.question, attempt.leases.claim
+    audience = Audience(context, question.place)
+    transcript = Transcript(
+        context, audience, asker.person, context.directory.installation.bot_user
+    )
+    saved = loading.saved_checkpoint(context, question, claim, attempt.checkpoints)
+    thread = reading.result()
+    start = loading.starting_point(
+        context, question, transcript, thread, recalled, saved, claim.owner
+    )
+    if start is None:
+        is_clicked = isinstance(question.trigger, Resumed)
+        return Result(Refused("approval.gone") if is_clicked else Withdrawn("deleted"))
+    turn = start.checkpoint.turn
+    earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
+    links.inherit([*earlier.links, *turn.links])
+    if any(message.results for message in [*earlier.messages, *turn.messages]):
+        reply.guard_links()
+    files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
+    own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
+    files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
+    tools = ToolContext(
+        settings=context.settings,
+        preferences=asker.preferences,
+        asker=asker.person,
+        place=question.place,
+        language=asker.language,
+        turn=question.origin,
+        deadline=attempt.work,
+        table=context.table,
+        spending=spending,
+        files=files,
+        workspace=SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at),
+        unattended=isinstance(question.first_trigger, Scheduled),
+        links=links,
+    )
+    steering = Steering(context, question, transcript, waiting, files, links)
+    hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
+    return runner.run(tools, earlier.messages, start.checkpoint, hooks)
 
-    @property
-    def _bot_user(self) -> str:
-        return self._visit.directory.home.bot_user
 
-    def _read_ahead(self) -> bool:
-        """Today's spending, for the first hop's check, and whether an admin wants debug logs."""
-        self._inquiry.spending.load()
-        with contextlib.suppress(TableError):
-            return is_debugging(self._bot.table)
+def _may_go_on(attempt: Attempt, result: Result) -> bool:
+    """Stores the checkpoint if so."""
+    services, checkpoint = attempt.context.services, result.checkpoint
+    if (
+        checkpoint is None
+        or result.outcome != OutOfTime(progressed=True)
+        or time.time() - checkpoint.began > services.settings.timings.longest_turn
+        or not services.may_hand_over(attempt.question.depth)
+    ):
         return False
+    try:
+        attempt.checkpoints.save(checkpoint)
+    except TableError:
+        return False
+    log.info("turn.goes_on", key=attempt.question.key, tokens=result.tokens, tools=result.tools)
+    return True
 
-    def _wait_in_line(self, stragglers: Stragglers) -> list[StoredTurn]:
-        began = time.monotonic()
+
+def _deliver(
+    attempt: Attempt, asker: Asker, reply: ReplyWriter, result: Result, card: Content | None = None
+) -> Result:
+    """Show the final text, and then remember the turn. Raises if Slack may take it later."""
+    context, question = attempt.context, attempt.question
+    if isinstance(result.outcome, Paused) and result.checkpoint:
         try:
-            patience = self._work.within(self._work.remaining() * LINE_SHARE)
-            self._hold.line.wait(patience, stragglers.expected)
-        except Interrupted:
-            self._work.check()
-        log.info("line.waited", ms=round((time.monotonic() - began) * 1000))
-        self._inquiry.memory.read_thread()
-        return self._inquiry.memory.stored_turns()
-
-    def _ask_unless_overtaking(self, stored: list[StoredTurn], reply: Reply) -> Answer:
-        """Top-level direct messages have no thread to read, so look while the model begins."""
-        attempt = self._work.within(self._work.remaining())
-
-        def look() -> Stragglers | None:
-            before = just_before(self._visit.slack, self._question)
-            stragglers = Stragglers(self._bot, self._question, before, self._bot_user)
-            if not stragglers.expected():
-                return None
-            attempt.stop("abandoned")
-            return stragglers
-
-        def show(event: Event) -> None:
-            if looking.result() is None:
-                reply.show(event)
-
-        looking: Future[Stragglers | None] = spawn(look)
-        answer = self._inquiry.ask(stored, attempt, show)
-        if stragglers := looking.result():
-            return self._inquiry.ask(self._wait_in_line(stragglers), self._work, reply.show)
-        return answer
-
-    def _deliver(self, answer: Answer, card: Content | None = None) -> None:
-        assert self._reply is not None
-        self._replied = True
-        if self._hold.contested:
-            self._reply.take_over(self._hold.claim.first_taken)
+            paused = approval.pause(context.table, question, result.checkpoint)
+            card = approval.card(paused, asker.language)
+        except TableError:
+            result = replace(result, outcome=Failed("no_storage"))
+    if attempt.leases.contested:
+        reply.take_over(attempt.leases.claim.first_taken)
+    try:
+        reply.finish(result.notices(asker.language), card)
+    except SlackError as error:
+        if error.retryable:
+            raise
+        if error.code == THREAD_GONE and question.typed:
+            result = replace(result, outcome=Withdrawn("deleted"))
+        else:
+            result = replace(result, outcome=Failed("undeliverable", {"code": error.code}))
+            context.tell(asker, "undeliverable", code=error.code)
+    if result.checkpoint and not isinstance(result.outcome, Withdrawn):
+        turn = result.checkpoint.turn
         try:
-            self._reply.finish(answer.notices, card)
-        except SlackError as error:
-            if error.retryable:
-                raise
-            answer.outcome = "undeliverable"
-            self._visit.tell("undeliverable", code=error.code)
-        if self._question.task:
-            scheduled.note_outcome(self._visit, self._question, answer)
-        report(self._bot, self._question, answer, self._began, self._reply.first_words_at)
+            conversation = Conversation(context.table, context.settings, question.place)
+            conversation.remember(replace(turn, posts=turn.posts + reply.posts))
+        except TableError:
+            log.warning("memory.lost", key=turn.key)
+    shown_at, is_resumed = reply.first_words_at, isinstance(question.trigger, Resumed)
+    first_words = shown_at - float(question.ts) if shown_at and not is_resumed else None
+    report(context.table, question.key, question.sender.id, result, attempt.began, first_words)
+    return result
 
 
-def _notice_for(error: Exception) -> str:
-    if isinstance(error, Interrupted):
-        return error.notice
-    if isinstance(error, TableError):
-        return "no_storage"
-    log.failure("turn.crashed", error)
-    return "failed"
+def _close(attempt: Attempt, mailbox: Mailbox, result: Result | None) -> None:
+    """In an order in which a crash at any point loses no message and answers none twice."""
+    context, question = attempt.context, attempt.question
+    sources = result.checkpoint.turn.sources if result and result.checkpoint else set()
+    joined = [message_key(question.channel, ts) for ts in sorted(sources - {question.ts})]
+    mailbox.mark_joined(joined)
+    attempt.leases.claim.finish()
+    mailbox.leave(question, joined)
+    with contextlib.suppress(TableError):
+        attempt.checkpoints.discard()
+    if result and isinstance(question.first_trigger, Scheduled):
+        scheduled.note_outcome(context, question, question.first_trigger, result)
+
+
+def _give_up(attempt: Attempt) -> Done:
+    """The retries are used up, or the job is too old."""
+    context, asker = attempt.context, attempt.context.identify()
+    is_run = isinstance(attempt.question.first_trigger, Scheduled)
+    if not is_run and (refusal := _admit(attempt, asker)):
+        return refusal
+    if not admission.channel_allowed(context.settings, attempt.question.channel):
+        return Done(Result(Failed("gave_up")))
+    with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
+        return Done(_deliver(attempt, asker, reply, _unfinished(attempt, "gave_up")))
+
+
+def _withdraw(attempt: Attempt, asker: Asker) -> Done:
+    """Remove what an earlier attempt has begun to write."""
+    if not attempt.leases.claim.is_first:
+        with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
+            _deliver(attempt, asker, reply, Result(Withdrawn("cancelled")))
+    return Done()
+
+
+def _unfinished(attempt: Attempt, notice_key: str) -> Result:
+    """A failure, with word of what may have been done: "try again" alone could repeat it."""
+    trigger, table = attempt.question.trigger, attempt.context.table
+    try:
+        if saved := attempt.checkpoints.load():
+            return Result(Failed(notice_key), saved)
+        paused = approval.find(table, trigger.approval) if isinstance(trigger, Resumed) else None
+        may_have_run = paused is not None and paused.state == "started"
+    except TableError:
+        may_have_run = isinstance(trigger, Resumed)
+    return Result(Failed(notice_key), notes=(Notice("effect.unknown"),) if may_have_run else ())
+
+
+def _open_reply(attempt: Attempt, asker: Asker, links: KnownLinks) -> ReplyWriter:
+    reply = ReplyWriter(attempt.context, attempt.question, asker, attempt.work, links)
+    if attempt.leases.may_have_leftovers:
+        reply.take_over(attempt.leases.claim.first_taken)
+    return reply
+
+
+def _read_ahead(context: JobContext, spending: Spending) -> bool:
+    """Today's spending, for the first hop's check, and whether an admin wants debug logs."""
+    loading_budget = spawn(spending.load)
+    try:
+        return is_debugging(context.table)
+    except TableError:
+        return False
+    finally:
+        loading_budget.result()

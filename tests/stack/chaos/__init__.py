@@ -42,6 +42,7 @@ def run(
     every_limit=False,
     retry_delays=(0.1, 0.1),
     hang_timeout=30,
+    tick_pause=1,
     seconds=3600,
     **settings,
 ):
@@ -61,7 +62,7 @@ def run(
             TroubledWorld(internet, stories, hang_timeout, fleet, **settings)
         )
         world.slack.is_agent = bool(settings.get("SLACK_AGENT_VIEW"))
-        world.functions.retry_delays = retry_delays
+        world.functions.retry_delays, world.tick_pause = retry_delays, tick_pause
         if not every_limit:
             world.slack.limits = {"chat.update": world.slack.limits["chat.update"]}
         world.fleet.warm_up(warm, {"tick": True})
@@ -79,7 +80,10 @@ def run(
 
 
 def _judge(world, story, play, calls, report):
-    story.struck["given up"] = sum(story.mark in json.dumps(r) for r in world.functions.given_up)
+    lost = (record["requestPayload"] for record in world.functions.given_up)
+    story.struck["given up"] = sum(story.mark in json.dumps(each.get("job")) for each in lost)
+    if story.kind == "errand":
+        story.tasks = len(Tasks(_BackDoor(world.table)).of(story.user))
     report.turns += len(story.asked)
     report.faults += story.struck
     try:
@@ -102,7 +106,9 @@ def _play(world, story, end):
         return _schedule(world, story, root)
     turns = []
     for index in range(3 if story.kind == "burst" else 1):
-        where = {"channel": story.channel, "user": story.user, "thread": root}
+        # Other people's questions take their turn; one's own may join the running one.
+        user = story.user + ["", "B", "C"][index] * (story.place == "thread") * (story.number % 2)
+        where = {"channel": story.channel, "user": user, "thread": root}
         turns.append(turn := world.compose(story.question(index), **where))
         key = message_key(story.channel, turn.message.ts)
         story.expect(key, turn.message, words=0 if story.kind == "approval" else None)
@@ -111,6 +117,12 @@ def _play(world, story, end):
     with ThreadPoolExecutor() as senders:
         list(senders.map(lambda turn: _deliver(world, turn), deliveries))
     _rest(world, story)
+    for _ in range(_TRIES * (story.kind == "burst")):  # the tick sweeps up what is stranded
+        if not any(story.mark in box for box in world.table.due_items("mailbox#")):
+            break
+        world.functions.invoke({"tick": story.mark})
+        _rest(world, story)
+        time.sleep(world.tick_pause)
     if "duplicated" in story.faults:  # Slack's last retry comes minutes later
         _deliver(world, turns[0])
         _rest(world, story)
@@ -139,7 +151,7 @@ def _approve(world, story):
     if after.key not in story.jobs:
         story.asked.remove(after)
         told = [m for m in world.slack.private if m.channel == story.channel]
-        assert told or "approve" in card.buttons, "a click led to nothing"
+        assert told, "a click led to nothing"
 
 
 def _schedule(world, story, root):

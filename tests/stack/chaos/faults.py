@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import threading
 import time
 import uuid
@@ -25,15 +26,18 @@ class TroubledWorld(World):
         super().__init__(internet, processes=fleet, **settings)
         self.stories = {story.mark: story for story in stories}
         self._hang_timeout, self._requests, self._lock = hang_timeout, {}, threading.Lock()
+        self._mailboxes = threading.Lock()
         self._chance = random.Random(stories[0].seed)
         for story in stories:
             self.slack.users[story.user] = workspace.user(story.user, "Asker")
+            for name in "BC":
+                self.slack.users[story.user + name] = workspace.user(story.user + name, name)
             self.slack.channels[story.channel] = (
                 workspace.direct(story.channel, story.user)
                 if story.place == "direct"
                 else workspace.channel(story.channel, story.mark.lower(), [story.user, BOT])
             )
-        self.models.script = lambda prompt: self._story_of(prompt.last_user).script(prompt)
+        self.models.script = self._script
         self.slack.trouble, self.functions.deliveries = self._slack_trouble, self._deliveries
         internet.hosts = {host: self._gate(serve) for host, serve in internet.hosts.items()}
 
@@ -84,7 +88,7 @@ class TroubledWorld(World):
                 return serve(exchange)
             self._step(story, exchange)
             if not self._intercept(story, exchange):
-                serve(exchange)
+                self._serve_and_watch(story, serve, exchange)
             if "stale connections" in story.faults:
                 story.struck["stale connections"] += 1
                 exchange.cut()
@@ -103,17 +107,41 @@ class TroubledWorld(World):
             if story.kills_left and story.steps >= story.kill_at:
                 story.kills_left -= 1
                 story.kill_at = story.steps + story.random.randint(1, story.length // 2)
-                story.struck["killed"] += self.fleet.kill_busy(
-                    lambda container: story.mark in json.dumps(container.event)
-                )
+                story.struck["killed"] += self._kill(story)
         if "reply deleted" in story.faults and not story.struck["reply deleted"]:
             with self.slack.lock:
                 for message in list(filter(is_growing, self.messages_of(story)))[:1]:
                     story.struck["reply deleted"] += 1
                     self.slack.delete(message)
-        for asked in story.asked:
-            if asked.message and f"n:run {asked.message.ts}".encode() in exchange.body:
-                asked.in_line_at = min(asked.in_line_at, time.time())
+
+    def _script(self, prompt):
+        story = self._story_of(prompt.last_user)
+        say = story.script(prompt)
+        if story.kills_between_hops and prompt.fresh_results and story.random.random() < 0.7:
+            story.kills_between_hops -= 1
+            story.struck["killed between hops"] += self._kill(story)
+        return say
+
+    def _kill(self, story):
+        return self.fleet.kill_busy(lambda container: story.mark in json.dumps(container.event))
+
+    def _serve_and_watch(self, story, serve, exchange):
+        """Note the order in which a burst's questions reach the mailbox, and begin to run."""
+        story.drawings += "/images/" in exchange.route
+        found = re.search(rb'"(mailbox#[^"]+)"', exchange.body)
+        if not (story.kind == "burst" and found and b'"Item"' in exchange.body):
+            return serve(exchange)
+        with self._mailboxes:
+            try:
+                return serve(exchange)
+            finally:
+                item = self.table.call("GetItem", Key={"id": {"S": found[1].decode()}}).get("Item")
+                contents, now = json.loads(item["data"]["S"]) if item else {}, time.monotonic()
+                for asked in story.asked:
+                    if asked.key == contents.get("running"):
+                        asked.began = min(asked.began, now)
+                    if asked.key in str(contents):
+                        asked.arrived = min(asked.arrived, now)
 
     def _intercept(self, story, exchange):
         """True if the request is not to be served. That of a killed process may yet land."""

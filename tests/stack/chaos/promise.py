@@ -1,9 +1,10 @@
 """The promise, checked against what a story's channel shows once everything has come to rest."""
 
 import itertools
+import math
 
 from src.notices import CATALOGUE
-from src.slack.stragglers import ON_THE_WAY_SECONDS
+from src.slack.turn.steering import JOINED_REACTION
 from tests.scripts import CURSOR, numbers
 from tests.stack.chaos.story import HANGS
 from tests.stack.slack import BOT
@@ -43,23 +44,31 @@ def verdicts(story, slack, executions=0):
 
     _require(not any(map(is_growing, posts)), "a cursor, Stop button or open stream is left")
     _require(not any(m.ts in slack.statuses for m in there), "a status is left")
-    _require(not any(m.reactions for m in there), "a reaction is left")
+    left = {name for message in there for name in message.reactions}
+    _require(left <= ({JOINED_REACTION} if story.kind == "burst" else set()), "a reaction is left")
     _require(not [each for each in events if each.endswith(".crashed")], "something crashed")
-    # The hand-over can time out, and so can a short invocation that also waits for the table.
-    passing = {"SlackError", "TableError", "ReadTimeoutError"}
-    passing |= {"Sandbox.Timedout"} if "table trouble" in causes and causes & HANGS else set()
-    _require({*story.errors} <= passing, f"the handler raised {story.errors}")
+    _require({*story.errors} <= {"SlackError", "TableError"}, f"the handler raised {story.errors}")
     _require(executions <= 1, "an approved call ran twice")
     _require(executions or not _got(story, "create_page done"), "a call is reported but never ran")
     _require(pictures or not _got(story, "Posted as"), "a picture is reported but not there")
     replies = {asked: [m for m in texts if _turn_of(m) == asked.key] for asked in story.asked}
     _require(sum(map(len, replies.values())) == len(texts), "a message belongs to no turn")
 
-    found = [_ending(asked, replies[asked], causes) for asked in story.asked]
+    joined = [each for each in story.asked if story.kind == "burst" and not replies[each]]
+    found = [
+        _ending(story, each, replies[each], causes) for each in story.asked if each not in joined
+    ]
+    found += [_joined(story, each, replies, causes) for each in joined]
+    if story.kind == "errand":
+        found += _errand(story, causes)
     failed = any(each.startswith("notice") or each == TWICE for each in found)
     _require(not pauses or failed or "table trouble" in causes, "a task that ran is called failed")
     ends = [entry["key"] for entry in story.logs if entry["event"] == "turn.end"]
-    ran_twice = len(ends) > len(set(ends)) and not causes & {"killed", "raised"}
+    ran_twice = len(ends) > len(set(ends)) and not causes & {
+        "killed",
+        "killed between hops",
+        "raised",
+    }
     if len(pictures) > 1:
         found.append("also: uploaded twice while the table failed")
     elif ran_twice and TWICE not in found:
@@ -71,9 +80,9 @@ def verdicts(story, slack, executions=0):
     return found
 
 
-def _ending(asked, replies, causes):
-    shown = "\n".join(message.shown for message in replies)
-    words, whole = numbers(shown, asked.stem), list(range(asked.words))
+def _ending(story, asked, replies, causes):
+    shown = _shown(replies)
+    words, whole = numbers(shown, _last_asked(story, asked, shown).stem), list(range(asked.words))
     notices = [key for key in _CAUSES for _ in range(shown.count(CATALOGUE[key][0]))]
     cards = [message for message in replies if "create_page" in message.shown]
     if not replies and "question deleted" in causes:
@@ -91,18 +100,57 @@ def _ending(asked, replies, causes):
     return "whole answer" if words else "approval card"
 
 
+def _last_asked(story, asked, shown):
+    """The model's stand-in answers the last question that has joined the turn."""
+    others = story.asked if story.kind == "burst" else ()
+    return next((each for each in others if numbers(shown, each.stem)), asked)
+
+
+def _joined(story, asked, replies, causes):
+    """It has no reply of its own, so another turn of the same person must have taken it in."""
+    question = story.question(story.asked.index(asked))
+    hosts = [
+        each for each in story.asked if replies[each] and each.message.user == asked.message.user
+    ]
+    for host in hosts:
+        shown = _shown(replies[host])
+        has_notice = any(CATALOGUE[key][0] in shown for key in _CAUSES)
+        if has_notice or f"]\n{question}" in _last_asked(story, host, shown).seen:
+            is_excused = any(each.startswith(("slack", "killed")) for each in causes)
+            _require(asked.message.reactions or is_excused, "it got no reply, nor a reaction")
+            return "joined another turn"
+    raise Broken("it got no reply")
+
+
+def _errand(story, causes):
+    """The model words its effects anew each time that it is asked, so a repeat would show."""
+    _require(story.tasks or not _got(story, "Scheduled."), "a task is reported but not there")
+    if story.tasks > 1:
+        return ["also: scheduled twice while the table failed"]
+    # A drawing that a kill cut off never arrived, and is made again.
+    _require(story.drawings <= 1 or causes & {"killed", "table trouble"}, "it was drawn twice")
+    return []
+
+
 def _order(story, replies, causes):
-    if causes & {"killed", "raised", "given up", "table trouble"}:
-        return "bursts that met a crash or a failing table"
-    unread = any(entry.get("method", "").startswith("conversations.") for entry in story.logs)
-    for first, second in itertools.combinations(story.asked, 2):
-        late = first.in_line_at - float(first.message.ts) > ON_THE_WAY_SECONDS - 1
-        if (late or unread) and first.in_line_at > second.in_line_at - 1:
-            return "bursts in which a late job could not be waited for"
+    if "table trouble" in causes:
+        return "bursts that met a failing table"
+    answered = [asked for asked in story.asked if replies[asked] and asked.began < math.inf]
+    for first, second in itertools.combinations(answered, 2):
+        if first.arrived > second.began:  # it was overtaken before it reached the bot
+            first, second = second, first
         _require(replies[first][-1].ts < replies[second][0].ts, "the answers are out of order")
-        said = numbers("\n".join(message.shown for message in replies[first]), first.stem)
-        _require(numbers(second.seen, first.stem) == said, "a turn did not see the one before")
+        said, then = _shown(replies[first]), _shown(replies[second])
+        stem, seen = _last_asked(story, first, said).stem, _last_asked(story, second, then).seen
+        if numbers(then, _last_asked(story, second, then).stem):
+            _require(
+                numbers(seen, stem) == numbers(said, stem), "a turn did not see the one before"
+            )
     return "bursts answered in order"
+
+
+def _shown(messages):
+    return "\n".join(message.shown for message in messages)
 
 
 def _turn_of(message):

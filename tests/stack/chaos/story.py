@@ -9,10 +9,12 @@ from tests.scripts import counted
 from tests.stack.models import Say
 
 MARK = re.compile(r"X\d{5}Z")
-KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 2, "task": 1, "approval": 1}
+KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 3, "task": 1}
+KINDS |= {"approval": 2, "errand": 3}
 FAULTS = {
     "killed": 6,
     "killed again": 2,
+    "killed between hops": 4,
     "too old": 1,
     "duplicated": 6,
     "slack flaky": 8,
@@ -33,6 +35,11 @@ _CALLS = {
     "drawing": ("generate_image", "prompt"),
     "approval": ("wiki__create_page", "title"),
 }
+_ERRAND = [
+    ("schedule_task", "prompt", {"in_minutes": 600}),
+    ("generate_image", "prompt", {}),
+    ("search_web", "query", {}),
+]
 
 
 @dataclass(eq=False)
@@ -44,7 +51,9 @@ class Asked:
     words: int  # none: it pauses at an approval card
     message: object = None  # the question in Slack
     seen: str = ""  # the latest prompt
-    in_line_at: float = float("inf")
+    # Which version of the mailbox first held it, and first had it running.
+    arrived: float = float("inf")
+    began: float = float("inf")
 
 
 @dataclass(eq=False)
@@ -68,13 +77,19 @@ class Story:
     jobs: list = field(default_factory=list)  # the keys of those that Lambda accepted
     errors: list = field(default_factory=list)  # that the handler raised
     steps: int = 0
+    drawings: int = 0  # that were paid for
+    tasks: int = 0  # that are stored at the end
+    hops: int = 0
+    kills_between_hops: int = 0
     spell_ends: float = 0  # of an outage
 
     def __post_init__(self):
         self.random = random.Random(f"{self.seed} {self.number}")
         self.mark = f"X{self.number:05}Z"
         self.user, self.channel = f"U{self.mark}", "CD"[self.place == "direct"] + self.mark
-        self.length = {"plain": 16, "long": 22, "approval": 50}.get(self.kind, 26)  # in steps
+        self.length = {"plain": 16, "long": 22, "approval": 60, "errand": 50}.get(
+            self.kind, 26
+        )  # in steps
         self.strikes_at = self.strikes_at or self.random.randint(1, self.length)
         self.kills_left = "killed" in self.faults
         if "killed again" in self.faults:  # three use the retries up; a fourth hits the consumer
@@ -82,6 +97,8 @@ class Story:
         if "too old" in self.faults:  # nobody stands behind the consumer's own last try
             self.kills_left = min(self.kills_left, 2)
         self.kill_at = self.strikes_at
+        if "killed between hops" in self.faults and not self.kills_left:
+            self.kills_between_hops = self.random.randint(1, 2)
 
     def expect(self, key, message=None, words=None):
         usual = 500 if self.kind == "long" else 40
@@ -94,12 +111,17 @@ class Story:
 
     def script(self, prompt):
         index = int(re.findall(r"question (\d+)", prompt.last_user)[-1])
+        self.hops += 1
         asked = self.asked[-1 if self.kind == "approval" else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
         if self.kind in _CALLS and not prompt.fresh_results:
             tool, argument = _CALLS[self.kind]
             return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
+        if self.kind == "errand" and len(prompt.fresh_results) < len(_ERRAND):
+            tool, argument, more = _ERRAND[len(prompt.fresh_results)]
+            worded = {argument: f"{self.mark}, worded for the {self.hops}th time"}
+            return Say(calls=[(tool, worded | more)], first_token=0.1)
         words = re.findall(r"\s*\S+", counted(asked.words or 40, asked.stem))
         size = len(words) // 10
         how = {
@@ -123,8 +145,10 @@ def stories(seed, turns, first=0, sick_table=False):
         count = chance.choice([0, 1, 1, 1, 2, 2, 3])
         faults = set(chance.choices(list(odds), odds.values(), k=count))
         if hangs := faults & HANGS:  # their deadline is too short to wait for a dead one's lease
-            faults -= {"killed", "killed again"}
+            faults -= {"killed", "killed again", "killed between hops"}
             kind = "drawing" if "tool hangs" in hangs else "plain"
+        if "killed between hops" in faults and kind not in _CALLS:
+            kind = "errand"
         if kind in ("task", "burst", "approval"):
             faults.discard("question deleted")
         place = chance.choice(["thread", "direct", *["channel"] * (kind != "burst")])

@@ -26,6 +26,7 @@ class Say:
     cut_after: int | None = None
     cut_politely: bool = False  # end the HTTP body properly, but with no terminal event
     hang_after: int | None = None
+    hold: tuple[int, threading.Event] | None = None  # after so many tokens, until it is set
     hang_at_end: bool = False  # after the terminal event
     headers_after: float = 0.0
     first_token: float = 0.0
