@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import threading
 from typing import Annotated, Any, Literal
 
@@ -65,7 +64,7 @@ def warm_up(settings: Settings) -> None:
     if settings.tavily_api_key:
         _tavily(settings)
     else:
-        import ddgs.ddgs  # noqa: F401
+        import src.web.duckduckgo  # noqa: F401
 
 
 def _show(hit: Hit) -> str:
@@ -102,20 +101,10 @@ def _ask_tavily(context: ToolContext, query: str, within: Period | None) -> list
 
 
 def _ask_duckduckgo(context: ToolContext, query: str, within: Period | None) -> list[Hit]:
-    from ddgs import DDGS
-    from ddgs.exceptions import DDGSException
+    from src.web import duckduckgo
 
-    timeout = math.ceil(context.deadline.remaining(10))
-    try:
-        found = DDGS(timeout=timeout, verify=os.environ.get("SSL_CERT_FILE") or True).text(
-            query,
-            backend="duckduckgo",  # the default sends the query to several other companies
-            region="kr-kr" if any("가" <= letter <= "힣" for letter in query) else "us-en",
-            timelimit=within and within[0],
-            max_results=MAX_RESULTS,
-        )
-    except DDGSException as error:
-        # ddgs raises the same for a throttled request as for one without hits.
-        log.failure("search.failed", error)
-        raise _failure("DuckDuckGo gave nothing, as it also does when it throttles") from None
-    return [Hit(each["href"], each["title"], each["body"]) for each in found]
+    region = "kr-kr" if any("가" <= letter <= "힣" for letter in query) else "us-en"
+    seconds = math.ceil(context.deadline.remaining(10))
+    if not (found := duckduckgo.search(query, region, within and within[0], seconds)):
+        raise _failure("DuckDuckGo gave nothing, as it also does when it throttles")
+    return [Hit(each.href, each.title, each.body) for each in found[:MAX_RESULTS]]

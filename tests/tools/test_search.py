@@ -1,4 +1,5 @@
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -95,3 +96,16 @@ def test_without_a_key_only_duckduckgo_is_asked(internet, tool_context, status, 
     assert shown in result.text
     assert result.is_error == ("https://weather.example.com/seoul" not in context.links)
     assert [host for host, *_ in internet.requests] == ["html.duckduckgo.com"]
+
+
+def test_duckduckgos_links_arrive_whole_and_without_advertisements(internet, tool_context):
+    url = "https://a.example/view?board=1&q=R%26D+%EC%84%9C"
+    links = [url, "https://duckduckgo.com/y.js?ad=1&u=x"]
+    wrapped = [f"//duckduckgo.com/l/?uddg={quote(link, safe='')}&amp;rut=abc" for link in links]
+    hits = "".join(
+        f'<div class="result__body"><h2>T</h2><a href="{link}">Text</a></div>'
+        for link in [*wrapped, "https://b.example/a%2Fb"]
+    )
+    internet.hosts["html.duckduckgo.com"] = lambda exchange: exchange.respond(f"<html>{hits}")
+    text = call_tool(tool_context(), "search_web", query="R&D").text
+    assert [line for line in text.splitlines() if "//" in line] == [url, "https://b.example/a%2Fb"]
