@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
+from src.core.quirks import limits_of
 from src.runtime.timings import Timings
 
 Provider = Literal["openai", "bedrock", "xai", "gemini", "compatible"]
@@ -65,6 +66,10 @@ def about(description: str, *, secret: bool = False, accepts: str = "", **limits
     return Meta(description=description, extra={"secret": secret, "accepts": accepts}, **limits)
 
 
+def by_model(description: str, least: int) -> Meta:
+    return about(f"{description}. Unset, it follows the model; shown for an unknown one", ge=least)
+
+
 def url(description: str) -> Meta:
     return about(description, accepts="an http:// or https:// address", pattern=r"^(https?://.+)?$")
 
@@ -74,6 +79,7 @@ def ids(description: str, pattern: str, example: str) -> Meta:
     return Meta(description=description, extra={"accepts": accepts, "ids": pattern})
 
 
+MODEL_LIMITS = ("max_doc_chars", "max_doc_pages", "max_history_chars", "max_output_tokens")
 Names = tuple[str, ...]
 _USERS = r"[UW][A-Z0-9]+"
 
@@ -127,7 +133,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     default_top_p: Annotated[
         Annotated[float, Meta(ge=0, le=1)] | None, about("Sent only if set")
     ] = None
-    max_output_tokens: Annotated[int, about("Per hop, reasoning included", ge=256)] = 4096
+    max_output_tokens: Annotated[int, by_model("Per hop, reasoning included", 256)] = 4096
     image_provider: Annotated[ImageProvider, about("Who draws")] = "openai"
     image_model: Annotated[str, about("Any id of that service; unset, a current one")] = ""
     openai_api_key: Annotated[str, about("For OpenAI", secret=True)] = ""
@@ -155,7 +161,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     agent_max_steps: Annotated[
         int, about("Hops of a turn that may call tools; one more then has to answer", ge=1)
     ] = 20
-    max_history_chars: Annotated[int, about("Size of a remembered conversation", ge=1000)] = 40000
+    max_history_chars: Annotated[int, by_model("Size of a remembered conversation", 1000)] = 40000
     history_ttl_seconds: Annotated[int, about("How long an idle thread is stored", ge=1)] = 3600
     dm_history_ttl_seconds: Annotated[
         int, about("The same for an idle run of top-level direct messages", ge=1)
@@ -176,8 +182,8 @@ class Settings(Struct, frozen=True, kw_only=True):
             accepts='JSON such as {"wiki": {"url": "https://wiki.example.com/mcp"}}',
         ),
     ] = {}
-    max_doc_chars: Annotated[int, about("Characters per read of a document", ge=1000)] = 20000
-    max_doc_pages: Annotated[int, about("Pages per read of a document", ge=1)] = 50
+    max_doc_chars: Annotated[int, by_model("Characters per read of a document", 1000)] = 20000
+    max_doc_pages: Annotated[int, by_model("Pages per read of a document", 1)] = 50
     max_doc_bytes: Annotated[int, about("The largest file that is read", ge=65536)] = 26214400
 
     # Access and limits
@@ -210,6 +216,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = "INFO"
 
     timings: Timings = Timings()  # has no variable
+    unset_limits: Names = ()  # nor has this: those of MODEL_LIMITS that are left to the model
 
     def __repr__(self) -> str:
         return "Settings(...)"  # it holds secrets
@@ -229,6 +236,16 @@ class Settings(Struct, frozen=True, kw_only=True):
         """What people may pick from."""
         listed = [ModelChoice.parse(name, self.llm_provider) for name in self.allowed_models]
         return list(dict.fromkeys(filter(None, [self.model, self.fallback, *listed])))
+
+    def for_picked(self, picked: str | None) -> "Settings":
+        """The settings for a person's `Preferences.model`, for as long as it is allowed."""
+        allowed = (choice for choice in self.model_choices if str(choice) == picked)
+        return self.with_limits_of(next(allowed, self.model))
+
+    def with_limits_of(self, choice: ModelChoice) -> "Settings":
+        known, unknown = limits_of(choice.model), Settings()
+        limits = {name: known.get(name, getattr(unknown, name)) for name in self.unset_limits}
+        return structs.replace(self, **limits)
 
     def can_call(self, service: str) -> bool:
         return service == "bedrock" or bool(getattr(self, REQUIRED_SETTING.get(service, ""), ""))

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from src.core.messages import Message, ModelEvent, ToolSpec
+from src.core.messages import Message, ModelEvent, ToolSpec, Usage
 from src.runtime.deadline import Deadline
 
 
@@ -32,8 +32,9 @@ Fault = Literal[
     "auth",  # the key or the role is refused
     "quota",  # no credit left
     "rate_limit",
-    "outage",  # 5xx, no connection, or no word in time
+    "outage",  # 5xx, no connection, no word in time, or a stream that makes no sense
     "unknown_model",  # or retired
+    "not_enabled",  # the account has yet to be given the model
     "overflow",  # the prompt is too long
     "bad_request",
     "cut",  # the stream ended without a terminal event
@@ -62,3 +63,9 @@ class ModelError(Exception):
 def estimate_tokens(characters: int) -> int:
     """For a hop that reports no usage. English has about four to a token, and Korean under two."""
     return math.ceil(characters / 3)
+
+
+def budget_tokens(usage: Usage) -> int:
+    """Cached input counts a tenth, which is about what it costs."""
+    cached = min(usage.cached_tokens, usage.input_tokens)
+    return usage.total - cached + math.ceil(cached / 10)

@@ -32,6 +32,8 @@ def portable(schema: Schema) -> Schema:
         for name, each in choice.get("properties", {}).items()
     }
     kept: Schema = {key: root[key] for key in ("description", "required") if key in root}
+    if "additionalProperties" in root and (properties or "additionalProperties" in schema):
+        kept["additionalProperties"] = root["additionalProperties"]  # else it has no arguments
     return {"type": "object", "properties": properties, **kept}
 
 
@@ -83,9 +85,14 @@ class _Walk:
         if others := {name: each for name, each in listed.items() if name not in properties}:
             notes.append(_note("further properties", others))
         required = [name for name in properties if name in _of(list, source.get("required"))]
+        is_free_form = "properties" not in source and not ({"anyOf", "oneOf"} & source.keys())
         members: Schema = {"properties": properties} | ({"required": required} if required else {})
-        if values := _of(dict, source.get("additionalProperties")):
-            members["additionalProperties"] = self.node(values, path)
+        # xAI closes an object unless told otherwise, and it refuses `false`.
+        further = source.get("additionalProperties")
+        if _of(dict, further):
+            members["additionalProperties"] = self.node(further, path)
+        elif further in (True, {}) or others or (further is None and is_free_form):
+            members["additionalProperties"] = True
         return members
 
     def _flat(self, given: object, path: tuple[str, ...]) -> tuple[Schema, tuple[str, ...]]:

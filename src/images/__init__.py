@@ -26,6 +26,7 @@ _NOT_SENT = {"ConnectError", "ConnectTimeout", "EndpointConnectionError", "Conne
 _GATEWAY_TIMEOUTS = {408, 504, 524}
 _CAUSES: dict[Fault, str] = {
     "unknown_model": "The model is unknown or retired: set IMAGE_MODEL to a current one",
+    "not_enabled": "The account may not use the model yet: request access to it",
     "quota": "The account has no credit left",
     "rate_limit": "The rate limit is reached: try again in a minute",
     "outage": "The service is unavailable",
@@ -88,7 +89,7 @@ def _explained(error: Exception, drawer: Service, limit: Deadline) -> DrawingErr
     if isinstance(error, ServiceError):
         cause = _CAUSES.get(error.fault, "The request was refused")
         if drawer is bedrock and error.fault == "unknown_model":
-            cause += ", or check BEDROCK_IMAGE_REGION"
+            cause += ", or check BEDROCK_IMAGE_REGION or choose another IMAGE_PROVIDER"
         return DrawingError(f"{cause} (HTTP {error.status}: {str(error)[:300]}).")
     if _was_not_sent(error):
         return DrawingError("The service cannot be reached.")

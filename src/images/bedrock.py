@@ -51,4 +51,8 @@ def check(settings: Settings, model: str, deadline: Deadline) -> None:
 
     with translated():
         client = net.aws("bedrock", settings.bedrock_image_region, timeout=10)
-        client.get_foundation_model(modelIdentifier=model)
+        details = client.get_foundation_model(modelIdentifier=model)["modelDetails"]
+    lifecycle = details.get("modelLifecycle", {})
+    if lifecycle.get("status") == "LEGACY":
+        end = f", and it ends on {day:%Y-%m-%d}" if (day := lifecycle.get("endOfLifeTime")) else ""
+        raise DrawingError(f"The model is Legacy: only accounts that use it already can draw{end}.")

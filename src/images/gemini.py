@@ -31,7 +31,7 @@ def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes
     config = types.GenerateContentConfig(
         response_modalities=["TEXT", "IMAGE"],
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        http_options=call_options(deadline),
+        http_options=call_options(request.model, deadline),
     )
     if request.shape:
         config.image_config = types.ImageConfig(aspect_ratio=request.shape.nearest(_RATIOS))
@@ -56,4 +56,6 @@ def check(settings: Settings, model: str, deadline: Deadline) -> None:
 
     models = client_for_gemini(settings.gemini_api_key).models
     with translated():
-        models.get(model=model, config=types.GetModelConfig(http_options=call_options(deadline)))
+        models.get(
+            model=model, config=types.GetModelConfig(http_options=call_options(model, deadline))
+        )

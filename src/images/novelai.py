@@ -4,7 +4,10 @@ import base64
 import io
 import math
 import random
+import re
 from typing import Any
+
+from msgspec.structs import replace
 
 from src.config import Settings
 from src.images.prepare import letterbox
@@ -26,6 +29,12 @@ PROMPT_STYLE = (
 EDITS = False
 _MAX_EDGE, _MAX_STEPS = 1600, 50
 _REFERENCE_SIZE = (1024, 1536)
+# `qualityToggle` and `ucPreset` only record the choice: the client has to add these words.
+_QUALITY = "very aesthetic, masterpiece, no text"
+_UNDESIRED = (
+    "lowres, artistic error, scan artifacts, worst quality, bad quality, jpeg artifacts, "
+    "multiple views, very displeasing, too many watermarks, negative space, blank page"
+)
 
 
 def max_references(model: str) -> int:
@@ -35,6 +44,7 @@ def max_references(model: str) -> int:
 def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes:
     import zipfile
 
+    request = _with_presets(request)
     body = {
         "action": "generate",
         "input": request.prompt,
@@ -62,6 +72,20 @@ def size(shape: Shape) -> tuple[int, int]:
     pixels = min(shape.pixels or 1024**2, _MAX_EDGE**2 / max(shape.ratio, 1 / shape.ratio))
     width, height = math.sqrt(pixels * shape.ratio), math.sqrt(pixels / shape.ratio)
     return max(64, int(width + 0.01) // 64 * 64), max(64, int(height + 0.01) // 64 * 64)
+
+
+def _with_presets(request: ImageRequest) -> ImageRequest:
+    """Without any tag that the request already has or that would contradict it."""
+    said = f"{request.prompt}, {request.negative}".lower()
+    quality, undesired = (
+        [tag for tag in preset.split(", ") if tag not in said] for preset in (_QUALITY, _UNDESIRED)
+    )
+    if re.search(r"\btext\b", request.prompt, re.IGNORECASE):  # lettering comes last in a prompt
+        tags = [*(tag for tag in quality if tag != "no text"), request.prompt]
+    else:
+        tags = [request.prompt, *quality]
+    negative = ", ".join(filter(None, [request.negative, *undesired]))
+    return replace(request, prompt=", ".join(tags), negative=negative)
 
 
 def _parameters(request: ImageRequest) -> dict[str, Any]:

@@ -28,7 +28,7 @@ RENEW_SECONDS = 300
 REREAD_SECONDS = 60  # after which a process looks for what another has stored
 # While there is no list. The tick tries more often, so that where there is one, no turn has to.
 TICK_RETRY_SECONDS, TURN_RETRY_SECONDS = 50, 600
-_SCHEMA_VERSION = 2  # lists are kept as `portable` made them, so raise this when that changes
+_SCHEMA_VERSION = 3  # lists are kept as `portable` made them, so raise this when that changes
 
 
 class RemoteTool(Struct, frozen=True, omit_defaults=True):

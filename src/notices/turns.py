@@ -82,6 +82,12 @@ NOTICES: dict[str, tuple[str, str]] = {
         "The model {model} is unknown or retired. Choose a current one with {setting}.",
         "{model} 모델이 없거나 서비스가 종료되었습니다. {setting} 설정을 바꿔 주세요.",
     ),
+    "model.not_enabled": (
+        "The account may not use {model} yet. Ask an admin to request access in the Bedrock "
+        "console; Claude needs Anthropic's use-case form.",
+        "이 계정은 아직 {model} 모델을 쓸 수 없습니다. 관리자에게 Bedrock 콘솔에서 사용 신청을 "
+        "요청해 주세요. Claude는 Anthropic의 사용 사례 양식을 제출해야 합니다.",
+    ),
     "model.overflow": (
         "This is more than the model can read at once. Send less, or start a new thread.",
         "모델이 한 번에 읽을 수 있는 분량을 넘었습니다. 내용을 줄이거나 새 스레드를 열어 주세요.",

@@ -10,7 +10,8 @@ from src.core.model import Request
 from src.core.quirks import Quirks, quirks_of
 from src.runtime.deadline import Deadline
 
-Extra = Literal["reasoning", "sampling", "usage", "pictures"]  # a model may refuse any of these
+# A model may refuse any of these.
+Extra = Literal["reasoning", "sampling", "usage", "pictures", "tools", "system"]
 
 
 class Hop(Struct, frozen=True):

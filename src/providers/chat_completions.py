@@ -1,12 +1,14 @@
 """Chat Completions, as Ollama, vLLM, llama.cpp, DeepSeek, OpenRouter and others speak it."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
 from src.core.messages import Image, Message, ReasoningDelta, Text, TextDelta, ToolCall, Usage
 from src.core.model import ModelError
 from src.providers.adapter import Deltas, Ending, Hop
+from src.providers.faults import unexpected
 from src.providers.openai_client import is_openai
 from src.providers.openai_wire import DONE, Json, OpenAIWire
 from src.providers.prompt import (
@@ -32,7 +34,10 @@ class ChatCompletions(OpenAIWire):
         except ModelError as error:
             if error.fault != "cut" or not received.finish:  # else only the usage is missing
                 raise
-        return received.ending(hop)
+        ending = received.ending(hop)
+        if not ending.calls and (sources := received.sources()):
+            yield TextDelta(sources)
+        return ending
 
     def _body(self, hop: Hop) -> Json:
         # Not `tool_choice: none`: Ollama ignores it, and llama.cpp then shows calls as text.
@@ -112,6 +117,18 @@ def _call(call: ToolCall) -> Json:
     return {"id": call.id, "type": "function", "function": function}
 
 
+def _pieces(content: str | Iterable[Json]) -> Iterator[TextDelta | ReasoningDelta]:
+    """Mistral sends a list of parts, and the same again inside a thinking part."""
+    if isinstance(content, str):
+        yield TextDelta(content)
+        return
+    for part in content:
+        if part["type"] == "text":
+            yield TextDelta(part["text"])
+        elif part["type"] == "thinking":
+            yield from (ReasoningDelta(piece.text) for piece in _pieces(part["thinking"]))
+
+
 class _PartialCall:
     """A call whose fragments are still arriving."""
 
@@ -141,6 +158,9 @@ class _Received:
     def __init__(self) -> None:
         self.finish = ""
         self._usage: Json = {}
+        self._has_delta = False
+        self._text: list[str] = []
+        self._cited: list[str] = []  # addresses, in the order by which the text numbers them
         self._refusal: list[str] = []
         self._reasoning: dict[str, list[str]] = {}  # by field, to go back under the same name
         self._details: list[Json] = []
@@ -150,17 +170,26 @@ class _Received:
     def take(self, chunk: Json) -> Iterator[TextDelta | ReasoningDelta]:
         if chunk is DONE:
             self.finish = self.finish or "stop"  # some proxies give no finish_reason
-        self._usage = chunk.get("usage") or self._usage  # running totals, never to be summed
+        # Running totals, never to be summed. Groq may give its own only under `x_groq`.
+        self._usage = (chunk.get("x_groq") or {}).get("usage") or chunk.get("usage") or self._usage
+        self._cited = chunk.get("citations") or self._cited  # Perplexity repeats the whole list
         for choice in chunk.get("choices") or ():
             self.finish = choice.get("finish_reason") or self.finish
             delta = choice.get("delta") or {}
+            self._has_delta = self._has_delta or "delta" in choice
             for field in ("reasoning_content", "reasoning"):
                 if thought := delta.get(field):
                     self._reasoning.setdefault(field, []).append(thought)
                     yield ReasoningDelta(thought)
                     break
-            if text := delta.get("content"):
-                yield TextDelta(text)
+            for piece in _pieces(delta.get("content") or ()):
+                if isinstance(piece, TextDelta):
+                    self._text.append(piece.text)
+                yield piece
+            for note in delta.get("annotations") or ():  # OpenRouter
+                url = (note.get("url_citation") or {}).get("url")
+                if url and url not in self._cited:
+                    self._cited.append(url)
             if refusal := delta.get("refusal"):
                 self._refusal.append(refusal)
             for detail in delta.get("reasoning_details") or ():
@@ -175,6 +204,8 @@ class _Received:
             raise ModelError("filtered", code=self.finish)
         if self.finish in ("error", "abort", "insufficient_system_resource"):
             raise ModelError("outage", code=self.finish)
+        if not self._has_delta:
+            raise unexpected("no delta")
         if self._refusal:
             raise ModelError("refusal", "".join(self._refusal))
         ids = CallIds(hop.request.messages)
@@ -192,6 +223,18 @@ class _Received:
             reasoning["reasoning_details"] = self._details
         native = reasoning, [call.extra for call in self._calls]
         return Ending(calls, Usage(read, written, cached), native, self.finish == "length")
+
+    def sources(self) -> str:
+        """A list of what `[2]` in the text stands for; without such marks, of all that is cited."""
+        text = "".join(self._text)
+        cited = {str(n): url for n, url in enumerate(self._cited, 1) if isinstance(url, str)}
+        marked = cited.keys() & re.findall(r"\[(\d+)\]", text)
+        lines = [
+            f"- [{number}] {url}"
+            for number, url in cited.items()
+            if number in marked or not (marked or url in text)
+        ]
+        return "\n\n" + "\n".join(lines) if lines and text.strip() else ""
 
     def _take_fragment(self, fragment: Json) -> None:
         """`index` may be missing, always 0 or start at 1, so it is only a hint."""

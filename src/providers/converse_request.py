@@ -41,7 +41,7 @@ def build(hop: Hop) -> Block:
                 "toolSpec": {
                     "name": tool.name,
                     "description": tool.description or tool.name,
-                    "inputSchema": {"json": tool.parameters},
+                    "inputSchema": {"json": _plain_root(tool.parameters)},
                 }
             }
             for tool in tools
@@ -56,6 +56,8 @@ def build(hop: Hop) -> Block:
         extra["tool_choice"] = {"type": "none"}
     if quirks.takes_effort and (effort := _effort(hop)):
         extra["output_config"] = {"effort": effort}
+        if quirks.always_thinks and request.show_reasoning:  # or only signatures are sent
+            extra["thinking"] = {"type": "adaptive", "display": "summarized"}
     if extra:
         body["additionalModelRequestFields"] = extra
     return body
@@ -64,6 +66,11 @@ def build(hop: Hop) -> Block:
 def tool_use(call: ToolCall) -> Block:
     name, arguments = prompt.portable_name(call.name), prompt.arguments_of(call)
     return {"toolUse": {"toolUseId": call.id, "name": name, "input": arguments}}
+
+
+def _plain_root(schema: Block) -> Block:
+    """Some models refuse this keyword at the root, and none here needs it to allow more."""
+    return {key: value for key, value in schema.items() if key != "additionalProperties"}
 
 
 def _effort(hop: Hop) -> str:

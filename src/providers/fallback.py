@@ -10,7 +10,14 @@ from src.runtime import log
 from src.runtime.deadline import Deadline
 
 # Not a refusal or a filter, which are answers, nor a refused key, which should be noticed.
-TAKES_OVER: tuple[Fault, ...] = ("outage", "rate_limit", "quota", "unknown_model", "cut")
+TAKES_OVER: tuple[Fault, ...] = (
+    "outage",
+    "rate_limit",
+    "quota",
+    "unknown_model",
+    "not_enabled",
+    "cut",
+)
 
 
 class WithFallback:

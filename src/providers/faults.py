@@ -18,6 +18,7 @@ _RULES: tuple[tuple[Fault, tuple[int, ...], str], ...] = (
         r"|maximum (prompt|model|(allowed )?input) length|input token(s| count).{0,40}exceed"
         r"|reduce the length of the messages|exceeded model token limit",
     ),
+    ("not_enabled", (400, 403, 404), r"use case details|aws.marketplace"),
     ("auth", (400,), r"(invalid|incorrect).api.key|api.key.(not valid|invalid|expired)"),
     (
         "unknown_model",
@@ -44,24 +45,32 @@ _STATUSES: dict[int, Fault] = {
 _EXTRAS: dict[Extra, str] = {
     "sampling": r"temperature|top_?p\b",
     "reasoning": r"effort|reasoning.summar|thinking.?(level|config)|encrypted content is not"
-    r"|not support thinking",
+    r"|not support thinking|adaptive thinking|thinking.(adaptive.)?display",
     "usage": r"stream_options",
     "pictures": r"image.{0,40}(not |un)supported|(not|n't) support.{0,30}(image|vision)"
     r"|support image input|variant .image_url|not a multimodal",
+    "tools": r"(not|n't|endpoints found that) support (tools\b|tool.(use|call)|function.call)"
+    r"|(tools|tool.(use|calling)|function.call(ing)?)\W{1,2}(is|are) not (supported|enabled)"
+    r"|enable-auto-tool-choice|tools param requires",
+    "system": r"(not|n't) support system|system role (is )?not supported"
+    r"|instruction is not enabled",
 }
 
 
 class ServiceError(ModelError):
     """An error that the service itself sent. `status` is 0 after HTTP 200."""
 
-    def __init__(self, status: int, code: str, message: str, retry_after: str = "") -> None:
+    def __init__(
+        self, status: int, code: str, message: str, retry_after: str = "", param: str = ""
+    ) -> None:
         safe_code = code if re.fullmatch(r"[\w.-]{1,60}", code) else str(status)
         message = log.scrub(message[:2000])
         super().__init__(_fault(status, f"{code} {message}"), message, code=safe_code)
         self.status = status
         self.retry_after = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0
         # llama.cpp refuses pictures with 500, and OpenRouter with 404.
-        named = (extra for extra, words in _EXTRAS.items() if re.search(words, message, re.I))
+        said = f"{param} {message}"  # OpenAI names a refused effort only in `param`
+        named = (extra for extra, words in _EXTRAS.items() if re.search(words, said, re.I))
         self.refuses = next(named, None) if status in (0, 400, 404, 422, 500) else None
 
     @classmethod
@@ -77,13 +86,18 @@ class ServiceError(ModelError):
         if not status and isinstance(code, int):
             status = code
         message = body.get("message") or body.get("error") or body.get("detail") or ""
-        return cls(status, str(code), str(message), retry_after)
+        return cls(status, str(code), str(message), retry_after, str(body.get("param") or ""))
 
 
 def lost(error: Exception, *, streaming: bool) -> ModelError:
     """The connection failed. Silence is an outage wherever it falls."""
     name = type(error).__name__
     return ModelError("cut" if streaming and "Timeout" not in name else "outage", name, code=name)
+
+
+def unexpected(what: str) -> ModelError:
+    detail = f"The stream has a shape that is not understood ({what})."
+    return ModelError("outage", detail, code="unexpected_stream")
 
 
 def _fault(status: int, words: str) -> Fault:

@@ -36,7 +36,7 @@ class Gemini:
         self._models = client_for_gemini(api_key).models
 
     def models(self, deadline: Deadline) -> list[str]:
-        config = types.ListModelsConfig(page_size=1000, http_options=call_options(deadline))
+        config = types.ListModelsConfig(page_size=1000, http_options=call_options("", deadline))
         try:
             with translated():
                 listed = list(self._models.list(config=config))
@@ -82,7 +82,7 @@ def _config(hop: Hop, deadline: Deadline, silence: float) -> types.GenerateConte
         top_p=sampling.get("top_p"),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         # These replace the `contents` argument, which takes 0.3 ms a message to convert.
-        http_options=call_options(deadline, silence, contents=list(_contents(hop))),
+        http_options=call_options(hop.model, deadline, silence, contents=list(_contents(hop))),
     )
     if request.tools:
         declared = [

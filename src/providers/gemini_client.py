@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from google import genai
 from google.genai import errors, types
 
+from src.core.quirks import quirks_of
 from src.providers.faults import ServiceError
 from src.runtime import net
 from src.runtime.deadline import Deadline
@@ -21,12 +22,17 @@ def client_for_gemini(api_key: str) -> genai.Client:
         return _client(api_key)
 
 
-def call_options(deadline: Deadline, silence: float = 3600, **body: object) -> types.HttpOptions:
+def call_options(
+    model: str, deadline: Deadline, silence: float = 3600, **body: object
+) -> types.HttpOptions:
     milliseconds = int(deadline.remaining(silence) * 1000) + 1
     # Left to the SDK, the limit on silence would become the server's limit on the whole answer.
     # Gemini refuses a limit under ten seconds.
     headers = {"X-Server-Timeout": str(max(10, int(deadline.remaining(3600))))}
-    return types.HttpOptions(timeout=milliseconds, headers=headers, extra_body=body)
+    version = "v1beta" if quirks_of(model).only_on_beta else None
+    return types.HttpOptions(
+        api_version=version, timeout=milliseconds, headers=headers, extra_body=body
+    )
 
 
 @contextlib.contextmanager

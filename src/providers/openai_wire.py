@@ -22,7 +22,7 @@ from src.runtime.timings import Timings
 Json = dict[str, Any]
 DONE: Json = {"type": "[DONE]"}
 _CONNECT_SECONDS = 5
-_LARGEST_EVENT = 32 * 1024 * 1024  # the last one repeats the instructions and the whole answer
+_LARGEST_EVENT = 32 * 1024 * 1024  # the last one repeats the tools and the whole answer
 
 
 class OpenAIWire:

@@ -97,6 +97,13 @@ def without_tools(request: Request) -> Request:
     return replace(request, messages=tuple(messages), tools=())
 
 
+def without_system(request: Request) -> Request:
+    """The instructions open the first message instead."""
+    first, *rest = request.messages
+    opening = Message("user", (Text(request.system), *first.parts))
+    return replace(request, system="", messages=(opening, *rest)) if request.system else request
+
+
 def pictures_after_results(messages: Iterable[Message]) -> Iterator[Message]:
     """Most APIs take pictures only from the user."""
     for message in messages:

@@ -52,10 +52,8 @@ class Responses(OpenAIWire):
             "store": False,  # or the conversation is kept for 30 days
             **sampling(hop),
         }
-        if request.system and self._xai:
+        if request.system:  # not as `instructions`, which GPT-6.2 and 6.3 leave out of the cache
             body["input"].insert(0, {"role": "system", "content": request.system})
-        elif request.system:
-            body["instructions"] = request.system
         if request.tools:
             body["tool_choice"] = "auto" if request.may_call_tools else "none"
             body["tools"] = [

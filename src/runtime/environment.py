@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 from msgspec import inspect as kinds
 
-from src.config import DECLARATIONS, PROVIDERS, ConfigError, Declaration, Settings
+from src.config import DECLARATIONS, MODEL_LIMITS, PROVIDERS, ConfigError, Declaration, Settings
 from src.core.text import SWITCHES, decode, unquoted
 from src.runtime import log, net
 from src.runtime.misspelling import RESTRICTIONS, SETTINGS, check_names, nearest
@@ -50,11 +50,12 @@ def parse_settings(environment: Mapping[str, str]) -> Settings:
             values["default_timezone"] = zone.key
         else:
             log.warning("DEFAULT_TIMEZONE is not an IANA time zone; using Asia/Seoul")
+    values["unset_limits"] = tuple(name for name in MODEL_LIMITS if name not in values)
     settings = msgspec.structs.replace(Settings(), **values)
     if "llm_provider" not in values:
         usable = [name for name in PROVIDERS if name != "bedrock" and settings.can_call(name)]
         settings = msgspec.structs.replace(settings, llm_provider=(usable or ["openai"])[0])
-    return settings
+    return settings.with_limits_of(settings.model)
 
 
 def find_timezone(name: str) -> ZoneInfo | None:

@@ -13,7 +13,7 @@ from src.tools.registry import Output, ToolError, tool
 if TYPE_CHECKING:
     from src.web.fetch import Download
 
-MAX_PAGES_PER_TURN = 10
+MAX_PAGES_PER_TURN = 30
 MAX_HTML_BYTES = 5_000_000  # parsing takes some 50 times as much memory
 _TEXT_TYPES = re.compile(r"text/|.*(json|xml|javascript|yaml)$|$")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from src.core import history
 from src.core.messages import HopEnded, ModelEvent, ReasoningDelta, TextDelta
-from src.core.model import Model, ModelError, Request, estimate_tokens
+from src.core.model import Model, ModelError, Request, budget_tokens, estimate_tokens
 from src.runtime.deadline import Deadline
 from src.store.spending import Spending
 
@@ -22,7 +22,7 @@ class Metered:
                 if isinstance(event, TextDelta | ReasoningDelta):
                     written += len(event.text)
                 elif isinstance(event, HopEnded):
-                    reported = event.usage.total
+                    reported = budget_tokens(event.usage)
                 yield event
         except ModelError as error:
             if not written and error.fault not in ("empty", "output_limit", "refusal", "filtered"):

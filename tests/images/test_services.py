@@ -96,6 +96,33 @@ def test_a_stop_closes_the_connection(internet, service):
     assert running.exception(30).maybe_charged and drawing.hung_up.wait(30)
 
 
+def test_a_legacy_bedrock_model_is_named_as_such(internet):
+    Drawing(internet).legacy, settings = True, settings_for("bedrock")
+    with pytest.raises(DrawingError, match=r"Legacy.*2027-05-09"):
+        images.check(settings, Deadline(60))
+    with pytest.raises(DrawingError, match=r"IMAGE_PROVIDER.*Legacy"):
+        images.draw(
+            settings, ImageRequest(model=images.model(settings), prompt="cat"), Deadline(60)
+        )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sent"),
+    [
+        ("1girl", "1girl, very aesthetic, masterpiece, no text"),
+        ("Masterpiece, multiple views", "Masterpiece, multiple views, very aesthetic, no text"),
+        ("sign, Text: Open", "very aesthetic, masterpiece, sign, Text: Open"),
+    ],
+)
+def test_novelai_gets_the_words_of_its_presets(internet, prompt, sent):
+    drawing, settings = Drawing(internet), settings_for("novelai")
+    images.draw(settings, ImageRequest(model=images.model(settings), prompt=prompt), Deadline(60))
+    [request] = drawing.requests
+    negative = request.body["parameters"]["v4_negative_prompt"]["caption"]["base_caption"]
+    assert request.prompt == sent and negative.startswith("lowres, ")
+    assert ("multiple views" in negative) != ("multiple views" in prompt)
+
+
 def test_describe():
     assert images.describe(settings_for("xai", IMAGE_MODEL="other")) == "xAI other"
     assert images.describe(parse_settings({"IMAGE_PROVIDER": "none"})) == "none"

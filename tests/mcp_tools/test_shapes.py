@@ -11,6 +11,7 @@ from src.tools import built_in
 
 names = st.text("ab_-.1한 ", max_size=4) | st.text(max_size=90)
 KEYS = "type properties items required anyOf oneOf allOf enum const $ref minimum maxItems default a"
+KEYS += " additionalProperties"
 keywords = st.sampled_from(KEYS.split())
 leaves = st.sampled_from([None, True, -1, 2.5, "object", "array", "string", "null", "#", "a"])
 anything = st.recursive(
@@ -38,7 +39,7 @@ def test_any_schema_becomes_a_valid_plain_object(schema):
     made = portable({"properties": {"a": schema}} | schema)
     Draft202012Validator.check_schema(made)
     assert made["type"] == "object"
-    assert set(made) <= {"type", "properties", "required", "description"}
+    assert set(made) <= {"type", "properties", "required", "description", "additionalProperties"}
 
 
 def test_what_generators_write_keeps_its_meaning():
@@ -71,7 +72,7 @@ def test_what_generators_write_keeps_its_meaning():
             "description": "It",
             "properties": {
                 "kind": {"type": "string", "enum": ["page"]},
-                "parent": {"type": "object", "properties": {}},
+                "parent": {"type": "object", "properties": {}, "additionalProperties": True},
             },
             "required": ["kind"],
         },

@@ -31,7 +31,7 @@ def picture(number, size=8):
 
 def test_text_streams_and_usage_is_reported(models, choice):
     models.script = lambda _: Say("맑고 따뜻해요. ☀️", reasoning="Easy one.", usage=(90, 12, 64))
-    *deltas, ended = ask(model_for(choice))
+    *deltas, ended = ask(model_for(choice), show_reasoning=True)
     assert len(deltas) == 5
     assert shown(deltas) == ended.message.text == "맑고 따뜻해요. ☀️"
     assert thought(deltas) == "Easy one."

@@ -76,6 +76,7 @@ class Drawing:
         self.delay = 0.0
         self.error = None  # an HTTP status, "filtered", "cut" or "hang"
         self.hanging, self.hung_up = threading.Event(), threading.Event()
+        self.legacy = False  # Bedrock's models, seen from an account that has not used them
         self.keys = {}  # by service; any key will do for one that is not here
         ours = {host: self._wrap(host, internet.hosts) for host in HOSTS}
         # First, since the first pattern that matches serves a request.
@@ -103,9 +104,15 @@ class Drawing:
         if exchange.command == "GET":
             model = unquote(exchange.route.rsplit("/", 1)[1])
             _require(model in MODELS[service], "model_not_found", 404)
+            if service == "bedrock":
+                legacy = {"status": "LEGACY", "endOfLifeTime": "2027-05-09T12:00:00Z"}
+                lifecycle = legacy if self.legacy else {"status": "ACTIVE"}
+                return exchange.respond({"modelDetails": {"modelLifecycle": lifecycle}})
             return exchange.respond({"id": model, "name": model})
         drawn = _READERS[service](exchange)
         _require(drawn.model in MODELS[service], "model_not_found", 404)
+        is_closed = service == "bedrock" and self.legacy
+        _require(not is_closed, "Access denied. This Model is marked by provider as Legacy.", 404)
         _require(drawn.prompt.strip(), "the prompt is empty")
         self.requests.append(drawn)
         color = (len(self.requests), 120, 200)

@@ -74,7 +74,7 @@ def test_a_full_read_is_not_cut_again_and_goes_on(tool_context):
 
 def test_many_long_files_share_the_characters(tool_context):
     files = attached({f"{n}.txt": b"x" * 30_000 for n in range(11)})
-    text = read(tool_context(files=files)).text
+    text = read(tool_context(MAX_DOC_CHARS="20000", files=files)).text
     assert text.count("x" * 6000 + "\n[Cut") == 10 and "one by one: 10.txt" in text
 
 

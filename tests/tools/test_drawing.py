@@ -61,7 +61,8 @@ def test_each_service_draws_in_the_ratio_asked_for(drawing, on, service, wide):
     (saved,), (request,) = context.files.shared(), drawing.requests
     assert saved.name in result.text
     assert Image.open(saved.id).get_format_mimetype() == saved.media_type
-    assert (request.prompt, spent(context)) == ('고양이 "나비"', 1)
+    tags = ", very aesthetic, masterpiece, no text" if service == "novelai" else ""
+    assert (request.prompt, spent(context)) == ('고양이 "나비"' + tags, 1)
     assert wide in str(request.body)
 
 
@@ -101,7 +102,8 @@ def test_precise_reference_with_standing_preferences(drawing, on):
     assert not draw(context, references=[source], negative_prompt="dog").is_error
     (request,) = drawing.requests
     sent = request.body["parameters"]
-    assert (request.prompt, sent["negative_prompt"]) == ("masterpiece, a cat", "blurry, dog")
+    assert request.prompt == "masterpiece, a cat, very aesthetic, no text"
+    assert sent["negative_prompt"].startswith("blurry, dog, lowres, ")
     assert (sent["width"], sent["height"], sent["steps"]) == (1024, 1536, 28)
     kinds = [each["caption"]["base_caption"] for each in sent["director_reference_descriptions"]]
     assert kinds == ["style", "character"]

@@ -61,10 +61,10 @@ def test_a_known_address_must_still_be_public(sites, context):
     assert not sites.dialled
 
 
-def test_ten_pages_a_turn(sites, context):
+def test_thirty_pages_a_turn(sites, context):
     sites.page("/news/1", "hello", "text/plain")
-    assert [read(context).is_error for _ in range(11)] == [False] * 10 + [True]
-    assert len(sites.dialled) == 10
+    assert [read(context).is_error for _ in range(31)] == [False] * 30 + [True]
+    assert len(sites.dialled) == 30
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Models:
             prompt = wire.read()
         except Refused as refusal:
             self.refused.append(str(refusal))
-            return wire.fail(refusal.status, str(refusal), {})
+            return wire.fail(refusal.status, str(refusal), {}, refusal.param)
         self.prompts.append(prompt)
         say = self.script(prompt)
         if say.error and say.error_after is None:

@@ -1,4 +1,7 @@
-"""A Chat Completions server with the demands of vLLM, llama.cpp and DeepSeek together."""
+"""A Chat Completions server with the demands of vLLM, llama.cpp and DeepSeek together.
+
+The start of the model's id picks a dialect: `magistral`, `groq`, `sonar` or `perplexity/`.
+"""
 
 import json
 
@@ -14,6 +17,8 @@ from tests.stack.models.script import (
     sse,
 )
 
+_NO_ENDPOINT = "No endpoints found that support tool use."
+
 
 class ChatCompletions(OpenAIStyle):
     def read(self):
@@ -23,6 +28,11 @@ class ChatCompletions(OpenAIStyle):
         require("store" not in body, 'Unknown name "store"')
         require(body.get("tools") != [], "tools may not be empty")
         require("tools" in body or "tool_choice" not in body, "tool_choice needs tools")
+        if "tools" in body:
+            require(
+                not body["model"].startswith("gemma"), f"{body['model']} does not support tools"
+            )
+            require(body["model"] != "perplexity/sonar", _NO_ENDPOINT, 404)
         prompt = Prompt(body["model"], body)
         # Like Ollama, it pays no heed to `tool_choice`.
         prompt.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
@@ -54,7 +64,11 @@ class ChatCompletions(OpenAIStyle):
         for field, tokens in (("reasoning_content", say.thoughts), ("content", say.words)):
             for token in tokens:
                 yield TOKEN
-                yield _chunk({field: token})
+                yield _token(prompt.model, field, token, say.sources)
+        if prompt.model.startswith("perplexity/"):  # through OpenRouter
+            for url in say.sources:
+                note = {"type": "url_citation", "url_citation": {"url": url, "title": "A page"}}
+                yield _chunk({"content": "", "annotations": [note]})
         if say.refusal:
             yield _chunk({"refusal": say.refusal})
         for index, (name, arguments) in enumerate(say.raw_calls):
@@ -75,7 +89,9 @@ class ChatCompletions(OpenAIStyle):
                 "completion_tokens": written,
                 "total_tokens": read + written,
             }
-            yield sse({"choices": [], "usage": usage})
+            is_groq = prompt.model.startswith("groq")
+            told = {"x_groq": {"usage": usage}} if is_groq else {"usage": usage}
+            yield sse({"choices": [], **told})
         yield "data: [DONE]\n\n"
 
     def error_frame(self, status, message):
@@ -107,6 +123,14 @@ def _read_assistant(prompt, message, pairing):
         prompt.add_said(f"{name} {arguments}")
 
 
-def _chunk(delta, finish=None):
+def _token(model, field, token, sources):
+    if model.startswith("magistral"):
+        parts = [{"type": "text", "text": token}]
+        thinking = [{"type": "thinking", "thinking": parts}]
+        return _chunk({"content": parts if field == "content" else thinking})
+    return _chunk({field: token}, **({"citations": sources} if model.startswith("sonar") else {}))
+
+
+def _chunk(delta, finish=None, **more):
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
-    return sse({"object": "chat.completion.chunk", "choices": [choice]})
+    return sse({"object": "chat.completion.chunk", "choices": [choice], **more})

@@ -30,7 +30,7 @@ class Converse:
         kinds = {"inferenceTypesSupported": ["INFERENCE_PROFILE"]}
         return {"modelSummaries": [{"modelId": model, **kinds} for model in models]}
 
-    def fail(self, status, message, headers):
+    def fail(self, status, message, headers, param=None):
         kind = {"x-amzn-ErrorType": _ERRORS.get(status, "InternalServerException")}
         self.exchange.respond({"message": message}, status, kind | headers)
 
@@ -43,11 +43,16 @@ class Converse:
         claude, nova = "claude" in model, "nova" in model
         prompt.system = "".join(_text(block) for block in _uncached(body.get("system", [])))
         tools = body.get("toolConfig", {}).get("tools", [])
+        if "mistral-7b" in model:
+            require(not tools, "This model doesn't support tool use.")
+            require("system" not in body, "This model doesn't support system messages.")
         points = self.exchange.body.count(b'{"cachePoint":')
         require(points <= (4 if claude or nova else 0), "too many cache points for this model")
         require(claude or tools == _uncached(tools), "extraneous key [cachePoint]")
         extra = body.get("additionalModelRequestFields", {})
         require(claude or not extra, "extraneous key in the additional fields")
+        if "thinking" in extra:
+            require(extra["thinking"]["type"] == "adaptive", "thinking.type is not supported")
         if extra.get("tool_choice") != {"type": "none"}:
             prompt.tools = [tool["toolSpec"]["name"] for tool in _uncached(tools)]
         for tool in _uncached(tools):
@@ -80,11 +85,14 @@ class Converse:
             return frame("contentBlockStop", {"contentBlockIndex": index - 1})
 
         yield frame("messageStart", {"role": "assistant"})
+        thinking = prompt.body.get("additionalModelRequestFields", {}).get("thinking", {})
+        is_hidden = "claude-haiku-5" in prompt.model and thinking.get("display") != "summarized"
         for thought in say.thoughts:
             yield TOKEN
-            yield delta(reasoningContent={"text": thought})
+            yield delta(reasoningContent={"text": "" if is_hidden else thought})
         if "claude" in prompt.model and (say.reasoning or say.calls):
-            signature = _signature(prompt, len(prompt.body["messages"]), say.reasoning)
+            shown = "" if is_hidden else say.reasoning
+            signature = _signature(prompt, len(prompt.body["messages"]), shown)
             yield delta(reasoningContent={"signature": signature})
         if say.reasoning or ("claude" in prompt.model and say.calls):
             yield stop()

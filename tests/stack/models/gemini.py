@@ -29,7 +29,7 @@ class Gemini:
             ]
         }
 
-    def fail(self, status, message, headers):
+    def fail(self, status, message, headers, param=None):
         self.exchange.respond(_error(status, message), status, headers)
 
     def read(self):
@@ -37,6 +37,11 @@ class Gemini:
         require(action == "streamGenerateContent", "no such route", 404)
         require(self.exchange.headers["x-goog-api-key"], "no API key", 403)
         body = self.exchange.json()
+        on_beta = self.exchange.route.startswith("/v1beta/")
+        require(on_beta or not model.endswith("-latest"), f"{model} is not found for v1", 404)
+        if model.startswith("gemma"):
+            require("systemInstruction" not in body, "Developer instruction is not enabled")
+            require("tools" not in body, f"Function calling is not enabled for models/{model}")
         system = body.get("systemInstruction", {}).get("parts", [])
         prompt = Prompt(model, body, "".join(part["text"] for part in system))
         if body.get("toolConfig", {}).get("functionCallingConfig", {}).get("mode") != "NONE":

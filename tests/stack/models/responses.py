@@ -1,5 +1,8 @@
 """The Responses API of OpenAI and xAI."""
 
+import json
+import re
+
 from tests.stack.models.script import (
     TOKEN,
     Pairing,
@@ -24,8 +27,9 @@ class OpenAIStyle:
         require(self.exchange.route == "/v1/models", "no such route", 404)
         return {"object": "list", "data": [{"id": model, "object": "model"} for model in models]}
 
-    def fail(self, status, message, headers):
-        self.exchange.respond({"error": self.error(status, message)}, status, headers)
+    def fail(self, status, message, headers, param=None):
+        error = self.error(status, message) | {"param": param}
+        self.exchange.respond({"error": error}, status, headers)
 
     def error(self, status, message):
         kind = "server_error" if status >= 500 else "invalid_request_error"
@@ -44,6 +48,12 @@ class Responses(OpenAIStyle):
         if body["model"].startswith("gpt-6") and body.get("reasoning", {}).get("effort") != "none":
             for name in ("temperature", "top_p"):
                 require(name not in body, f"Unsupported parameter: '{name}'")
+        if re.match(r"gpt-6\.[23]|gpt-6.*-astra|gpt-6\.1-sol", body["model"]):
+            refusal = (
+                f"Unsupported value: 'none' is not supported with the '{body['model']}' model."
+            )
+            effort = body.get("reasoning", {}).get("effort")
+            require(effort != "none", refusal, param="reasoning.effort")
         prompt = Prompt(body["model"], body, body.get("instructions", ""))
         tools = [tool["name"] for tool in body.get("tools", [])]
         require(tools or "tool_choice" not in body, "tool_choice needs tools")
@@ -99,12 +109,19 @@ class Responses(OpenAIStyle):
             yield done(message | {"content": [{"type": "refusal", "refusal": say.refusal}]})
         for index, (name, arguments) in enumerate(say.raw_calls):
             yield TOKEN
+            if self.exchange.host == "api.x.ai" and isinstance(say.calls[index][1], dict):
+                schemas = {
+                    tool["name"]: tool["parameters"] for tool in prompt.body.get("tools", [])
+                }
+                arguments = json.dumps(_within(schemas.get(name, {}), say.calls[index][1]))
             for half in halves(arguments):
                 yield _event("function_call_arguments.delta", delta=half)
             ids = {"id": f"fc_{self.number}_{index}", "call_id": f"call_{self.number}_{index}"}
             yield done({"type": "function_call", **ids, "name": name, "arguments": arguments})
         yield TOKEN
         read, written, cached = say.usage
+        if "instructions" in prompt.body and re.match(r"gpt-6\.[23]", prompt.model):
+            cached = 0
         reason = "content_filter" if say.filtered else say.truncated and "max_output_tokens"
         response = {
             "status": "incomplete" if reason else "completed",
@@ -123,6 +140,14 @@ class Responses(OpenAIStyle):
         error = self.error(status, message)
         failure = {"code": error["code"] or error["type"], "message": message}
         return _event("failed", response={"status": "failed", "error": failure})
+
+
+def _within(schema, value):
+    """xAI keeps to the schema, and takes an object as closed unless it is said to be open."""
+    if schema.get("type") != "object" or not isinstance(value, dict):
+        return value
+    known, is_open = schema.get("properties", {}), schema.get("additionalProperties")
+    return {k: _within(known.get(k, {}), v) for k, v in value.items() if is_open or k in known}
 
 
 def _read_message(prompt, item):

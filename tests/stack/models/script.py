@@ -34,6 +34,7 @@ class Say:
     truncated: bool = False
     filtered: bool = False
     refusal: str = ""
+    sources: list = field(default_factory=list)  # addresses, sent beside the text
     usage: tuple[int, int, int] = (100, 20, 0)  # input, output, cached
 
     @functools.cached_property
@@ -95,14 +96,14 @@ class Prompt:
 
 
 class Refused(Exception):
-    def __init__(self, message, status=400):
+    def __init__(self, message, status=400, param=None):
         super().__init__(message)
-        self.status = status
+        self.status, self.param = status, param
 
 
-def require(condition, message, status=400):
+def require(condition, message, status=400, param=None):
     if not condition:
-        raise Refused(message, status)
+        raise Refused(message, status, param)
 
 
 class Pairing:
@@ -137,6 +138,7 @@ def check_schema(schema):
         require(node.get("type") != "array" or "items" in node, "array schema missing items")
         require(set(node.get("required", ())) <= set(node.get("properties", ())), "not defined")
         nodes += [*node.get("properties", {}).values(), *node.get("anyOf", ())]
+        nodes += [each for each in [node.get("additionalProperties")] if isinstance(each, dict)]
         nodes += [node["items"]] if "items" in node else []
 
 
