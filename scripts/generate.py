@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from scripts.build import ROOT
 from scripts.options import OPTIONS
-from src.config import DECLARATIONS, Declaration
+from src.config import DECLARATIONS, MODEL_LIMITS, Declaration
 from src.runtime.environment import accepts
 
 SETTINGS = tuple(each for each in DECLARATIONS if each.name != "secrets_path")  # the deploy's own
@@ -81,6 +81,8 @@ def _workflow_variables() -> str:
 
 
 def _default(setting: Declaration) -> str:
+    if setting.name in MODEL_LIMITS:
+        return ""
     if isinstance(setting.default, bool):
         return json.dumps(setting.default)
     return str(setting.default or "")

@@ -67,7 +67,7 @@ def about(description: str, *, secret: bool = False, accepts: str = "", **limits
 
 
 def by_model(description: str, least: int) -> Meta:
-    return about(f"{description}. Unset, it follows the model; shown for an unknown one", ge=least)
+    return about(f"{description}. Unset, it follows the model", ge=least)
 
 
 def url(description: str) -> Meta:

@@ -11,7 +11,6 @@ from packaging.requirements import Requirement
 from scripts.build import ROOT
 from scripts.generate import generated
 from scripts.options import Options, parse_options
-from src.config import Settings
 from src.runtime.environment import load_settings, parse_settings
 from tests.deploy.checkout import read_yaml, run
 from tests.stack.aws import DynamoDB
@@ -24,9 +23,9 @@ def test_the_lists_of_settings_are_up_to_date():
 
 def test_the_example_changes_nothing_as_it_is_or_uncommented():
     shutil.copy(ROOT / ".env.example", ".env.local")
-    assert load_settings() == Settings()
+    assert load_settings() == parse_settings({})
     lines = dict(re.findall(r"(?m)^(?:# )?([A-Z_]+)=(.*)$", Path(".env.local").read_text()))
-    assert parse_settings(lines) == Settings()
+    assert parse_settings(lines) == parse_settings({})
     assert parse_options(lines) == Options()
 
 
