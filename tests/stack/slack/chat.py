@@ -1,10 +1,10 @@
-"""The methods that write: messages, streams, statuses and reactions."""
+"""The methods that write: messages, statuses and reactions."""
 
 from tests.stack.slack import limits
 from tests.stack.slack.limits import Refusal, check_blocks, require, size
 from tests.stack.slack.notifications import notify
-from tests.stack.slack.server import method, page
-from tests.stack.slack.workspace import BOT, DOMAIN
+from tests.stack.slack.server import TIER_2, TIER_3, method, page
+from tests.stack.slack.workspace import BOT
 
 
 @method("chat.postMessage", "chat:write", "channel", per_minute=300)
@@ -12,25 +12,26 @@ def post_message(slack, arguments):
     text, blocks = _content(arguments)
     # Slack would split such a text over several messages, which no caller wants.
     require(blocks or len(text) <= limits.POST_CHARACTERS, "msg_too_long")
-    return _posted(post(slack, arguments, text[:40_000], blocks=blocks))
+    slack.spend("chat.postMessage per channel", destination(slack, arguments))
+    return posted(post(slack, arguments, text[:40_000], blocks=blocks))
 
 
-@method("chat.update", "chat:write", "channel ts", per_minute=50)
+@method("chat.update", "chat:write", "channel ts", per_minute=TIER_3)
 def update(slack, arguments):
-    message = _message(slack, arguments["channel"], arguments["ts"])
+    message = existing(slack, arguments["channel"], arguments["ts"])
     require(message.user == BOT, "cant_update_message")
     require(not message.streaming, "streaming_state_conflict")
     text, blocks = _content(arguments)
     require(size(text) <= limits.UPDATE_BYTES, "msg_too_long")
-    message.metadata = _metadata(arguments) if "metadata" in arguments else message.metadata
+    message.metadata = metadata_in(arguments) if "metadata" in arguments else message.metadata
     message.text, message.blocks = text, blocks
     message.record(arguments)
-    return _posted(message)
+    return posted(message)
 
 
-@method("chat.delete", "chat:write", "channel ts", per_minute=50)
+@method("chat.delete", "chat:write", "channel ts", per_minute=TIER_3)
 def delete(slack, arguments):
-    message = _message(slack, arguments["channel"], arguments["ts"])
+    message = existing(slack, arguments["channel"], arguments["ts"])
     require(message.user == BOT, "cant_delete_message")
     slack.delete(message)
     return {"channel": message.channel, "ts": message.ts}
@@ -53,36 +54,8 @@ def post_ephemeral(slack, arguments):
 
 @method("chat.getPermalink", None, "channel message_ts", per_minute=300)
 def get_permalink(slack, arguments):
-    message = _message(slack, arguments["channel"], arguments["message_ts"])
-    link = f"https://{DOMAIN}/archives/{message.channel}/p{message.ts.replace('.', '')}"
-    if message.thread_ts:
-        link += f"?thread_ts={message.thread_ts}&cid={message.channel}"
-    return {"channel": message.channel, "permalink": link}
-
-
-@method("chat.startStream", "chat:write", "channel thread_ts", per_minute=20)
-def start_stream(slack, arguments):
-    if not slack.conversation(arguments["channel"]).get("is_im"):
-        for name in ("recipient_team_id", "recipient_user_id"):
-            require(arguments.get(name), f"missing_{name}")
-    text, blocks = _streamed("", arguments)
-    message = post(slack, arguments, text, blocks=blocks)
-    message.streaming = True
-    return _posted(message)
-
-
-@method("chat.appendStream", "chat:write", "channel ts")
-def append_stream(slack, arguments):
-    require(arguments.get("markdown_text") or arguments.get("chunks"), "no_text")
-    return _posted(_append(slack, arguments))
-
-
-@method("chat.stopStream", "chat:write", "channel ts", per_minute=20)
-def stop_stream(slack, arguments):
-    metadata = _metadata(arguments)
-    message = _append(slack, arguments, arguments.get("blocks", []))
-    message.streaming, message.metadata = False, metadata or message.metadata
-    return _posted(message)
+    message = existing(slack, arguments["channel"], arguments["message_ts"])
+    return {"channel": message.channel, "permalink": message.permalink}
 
 
 @method("assistant.threads.setStatus", "chat:write", "channel_id thread_ts status", per_minute=600)
@@ -105,7 +78,7 @@ def set_suggested_prompts(slack, arguments):
     slack.prompts[slack.conversation(arguments["channel_id"])["id"]] = prompts
 
 
-@method("agents.sessions.setStatus", "chat:write", "channel_id status", per_minute=50)
+@method("agents.sessions.setStatus", "chat:write", "channel_id status", per_minute=TIER_3)
 def set_session_status(slack, arguments):
     require(slack.is_agent, "feature_disabled")
     require(arguments.get("thread_ts"), "thread_ts_required")
@@ -120,24 +93,24 @@ def set_session_status(slack, arguments):
         slack.statuses[ts] = status
 
 
-@method("agents.sessions.rename", "chat:write", "channel_id thread_ts title", per_minute=50)
+@method("agents.sessions.rename", "chat:write", "channel_id thread_ts title", per_minute=TIER_3)
 def rename_session(slack, arguments):
     require(slack.is_agent, "feature_disabled")
     require(0 < len(arguments["title"]) <= 200, "invalid_arguments")
     slack.titles[_thread(slack, arguments)] = arguments["title"]
 
 
-@method("reactions.add", "reactions:write", "channel timestamp name", per_minute=50)
+@method("reactions.add", "reactions:write", "channel timestamp name", per_minute=TIER_3)
 def add_reaction(slack, arguments):
-    reactions = _message(slack, arguments["channel"], arguments["timestamp"]).reactions
+    reactions = existing(slack, arguments["channel"], arguments["timestamp"]).reactions
     require(arguments["name"] and not arguments["name"].startswith(":"), "invalid_name")
     require(BOT not in reactions.get(arguments["name"], []), "already_reacted")
     reactions.setdefault(arguments["name"], []).append(BOT)
 
 
-@method("reactions.remove", "reactions:write", "channel timestamp name", per_minute=20)
+@method("reactions.remove", "reactions:write", "channel timestamp name", per_minute=TIER_2)
 def remove_reaction(slack, arguments):
-    reactions = _message(slack, arguments["channel"], arguments["timestamp"]).reactions
+    reactions = existing(slack, arguments["channel"], arguments["timestamp"]).reactions
     require(BOT in reactions.get(arguments["name"], []), "no_reaction")
     reactions[arguments["name"]].remove(BOT)
     if not reactions[arguments["name"]]:
@@ -177,8 +150,9 @@ def answer(slack, channel, user, arguments, source=None):
 def destination(slack, arguments):
     """The id of the conversation that a post goes to, if the bot may post there."""
     id = arguments["channel"]
-    id = next((c["id"] for c in slack.channels.values() if c.get("user") == id), id)
-    require(not slack.conversation(id, joined=True).get("is_archived"), "is_archived")
+    id = slack.direct_with(id) if id in slack.users else id
+    joined = "chat:write.public" not in slack.scopes
+    require(not slack.conversation(id, joined=joined).get("is_archived"), "is_archived")
     if thread_ts := arguments.get("thread_ts"):
         require(isinstance(thread_ts, str), "invalid_arguments", "thread_ts must be a string")
         require(slack.find(id, thread_ts), "cannot_reply_to_message")
@@ -189,7 +163,7 @@ def post(slack, arguments, text, **extra):
     id, thread_ts = destination(slack, arguments), arguments.get("thread_ts")
     if thread_ts and not slack.thread(slack.find(id, thread_ts)):
         thread_ts = None  # nothing is left of the thread, so it lands in the channel itself
-    message = slack.add(id, BOT, text, thread_ts, metadata=_metadata(arguments), **extra)
+    message = slack.add(id, BOT, text, thread_ts, metadata=metadata_in(arguments), **extra)
     message.record(arguments)
     notify(slack, message)
     if message.thread_ts not in slack.sessions:
@@ -197,11 +171,11 @@ def post(slack, arguments, text, **extra):
     return message
 
 
-def _posted(message):
+def posted(message):
     return {"channel": message.channel, "ts": message.ts, "message": message.wire(metadata=True)}
 
 
-def _message(slack, channel, ts):
+def existing(slack, channel, ts):
     message = slack.find(slack.conversation(channel)["id"], ts)
     require(message and not message.deleted, "message_not_found")
     return message
@@ -224,30 +198,8 @@ def _content(arguments):
     return text, blocks
 
 
-def _metadata(arguments):
+def metadata_in(arguments):
     if metadata := arguments.get("metadata"):
         whole = metadata.get("event_type") and isinstance(metadata.get("event_payload"), dict)
         require(whole, "invalid_metadata_format")
     return metadata or None
-
-
-def _append(slack, arguments, below=()):
-    message = _message(slack, arguments["channel"], arguments["ts"])
-    require(message.user == BOT, "message_not_owned_by_app")
-    require(message.streaming, "message_not_in_streaming_state")
-    message.text, message.blocks = _streamed(message.text, arguments, below)
-    message.record(arguments)
-    return message
-
-
-def _streamed(text, arguments, below=()):
-    require(not ("markdown_text" in arguments and "chunks" in arguments), "invalid_arguments")
-    text += arguments.get("markdown_text", "")
-    for chunk in arguments.get("chunks", []):
-        kind = chunk.get("type")
-        require(kind in ("markdown_text", "plan_update", "task_update", "blocks"), "invalid_chunks")
-        text += chunk["text"] if kind == "markdown_text" else ""
-    require(size(text) <= limits.STREAM_BYTES, "msg_too_long")
-    blocks = [*([{"type": "markdown", "text": text}] if text.strip() else []), *below]
-    check_blocks(blocks)
-    return text, blocks

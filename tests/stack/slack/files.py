@@ -41,7 +41,8 @@ def download(slack, exchange, arguments):
     if (target := slack.redirects[id]) and "moved" not in arguments:
         within = f"https://files.slack.com{exchange.route}?moved=1"
         return b"", 302, {"Location": within if target is True else target}
-    return slack.contents[id], 200, {"Content-Type": slack.files[id]["mimetype"]}
+    kind = "text/html" if id in slack.canvases else slack.files[id]["mimetype"]
+    return slack.contents[id], 200, {"Content-Type": kind}
 
 
 @method("files.getUploadURLExternal", "files:write", "filename length")

@@ -5,7 +5,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tests.stack.slack.rich_text import read_back
-from tests.stack.slack.workspace import APP, BOT, BOT_ID, TEAM
+from tests.stack.slack.workspace import APP, BOT, BOT_ID, DOMAIN, TEAM
+
+_READ = (
+    *("title", "rich_text_title", "subtitle", "label", "caption", "text", "body", "subtext"),
+    *("fields", "elements", "rows", "tasks", "details", "output", "sources", "child_blocks"),
+)
+_WORDLESS = {
+    "user": "<@{user_id}>",
+    "channel": "<#{channel_id}>",
+    "usergroup": "<!subteam^{usergroup_id}>",
+    "broadcast": "<!{range}>",
+    "emoji": ":{name}:",
+    "link": "{url}",
+}
 
 
 class Version(NamedTuple):
@@ -28,6 +41,7 @@ class Message:
     extra: dict = field(default_factory=dict, repr=False)  # any other field of the API's shape
     versions: list = field(default_factory=list, repr=False)
     previous: dict | None = field(default=None, repr=False)  # before a person's latest edit
+    stream: object = field(default=None, repr=False)  # what a stream has brought so far
     deleted: bool = False
     streaming: bool = False
     private: bool = False
@@ -42,6 +56,11 @@ class Message:
     @property
     def buttons(self):
         return {each.get("action_id"): each for block in self.blocks for each in controls(block)}
+
+    @property
+    def permalink(self):
+        link = f"https://{DOMAIN}/archives/{self.channel}/p{self.ts.replace('.', '')}"
+        return link + (f"?thread_ts={self.thread_ts}&cid={self.channel}" if self.thread_ts else "")
 
     def record(self, arguments):
         self.versions.append(Version(time.monotonic(), self.shown, arguments))
@@ -70,9 +89,20 @@ class Message:
         return found | {"user": "USLACKBOT", "text": "This message was deleted."}
 
 
-def controls(block):
+def nested(block):
+    """The block, and those in it if it is a container or a carousel."""
+    inside = block.get("elements" if block["type"] == "carousel" else "child_blocks", [])
+    return [block, *(each for child in inside for each in nested(child))]
+
+
+def own_controls(block):
     inside = block.get("elements", []) if block["type"] in ("actions", "context_actions") else []
-    return [*inside, *filter(None, [block.get("accessory")])]
+    beside = [block.get("accessory"), block.get("element")]
+    return [*inside, *block.get("actions", []), *filter(None, beside)]
+
+
+def controls(block):
+    return [control for each in nested(block) for control in own_controls(each)]
 
 
 def texts(node):
@@ -85,4 +115,6 @@ def texts(node):
         return []
     if node.get("type") in ("rich_text_section", "rich_text_preformatted", "rich_text_quote"):
         return ["".join(texts(node["elements"]))]
-    return texts([node[key] for key in ("text", "fields", "elements", "rows") if key in node])
+    if node.get("type") in _WORDLESS and not node.get("text"):
+        return [_WORDLESS[node["type"]].format_map(node)]
+    return texts([node[key] for key in _READ if key in node])

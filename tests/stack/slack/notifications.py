@@ -24,12 +24,14 @@ def notify(slack, message):
     if channel.get("is_im") or channel.get("is_mpim"):
         reasons = dict.fromkeys(channel["members"], "direct")
     for name in [*_MENTION.findall(message.text), *_mentioned(read_back(message.blocks))]:
-        users = channel["members"] if name in _ROOMS else [name]
+        group = slack.usergroups.get(name, {}).get("users", [name])
+        users = channel["members"] if name in _ROOMS else group
         reasons |= dict.fromkeys(users, "mention")
+    members = set(channel["members"]) - {BOT}
     slack.notifications += [
         Notification(user, message.text, why, message)
         for user, why in reasons.items()
-        if user != BOT and user in channel["members"]
+        if user in members
     ]
 
 

@@ -28,6 +28,9 @@ def read_back(blocks):
     """A message's blocks as the API returns them: a copy, in which each has a `block_id`."""
     found = []
     for block in blocks:
+        if "child_blocks" in block:
+            found.append(block | {"child_blocks": read_back(block["child_blocks"])})
+            continue
         is_markdown = block.get("type") == "markdown"
         found += json.loads(_converted(block["text"]) if is_markdown else json.dumps([block]))
     return [{"block_id": f"auto{number}"} | block for number, block in enumerate(found)]

@@ -7,30 +7,59 @@ import math
 import mimetypes
 import threading
 import time
+from dataclasses import dataclass
 from urllib.parse import parse_qsl
+
+from markdown_it import MarkdownIt
 
 from tests.stack.slack import workspace
 from tests.stack.slack.events import Events
+from tests.stack.slack.interactions import Interactions
 from tests.stack.slack.limits import Refusal, require
 from tests.stack.slack.message import Message
 from tests.stack.slack.workspace import BOT, DOMAIN, TEAM, THROUGH_APP
 
-SCOPES = {
+FIRST_SCOPES = {  # of an app that was installed from the first release's manifest
     *("app_mentions:read", "assistant:write", "chat:write", "commands", "im:write", "users:read"),
     *("files:read", "files:write", "reactions:read", "reactions:write"),
     *(f"{a}:{b}" for a in ("channels", "groups", "im", "mpim") for b in ("read", "history")),
 }
-Method = collections.namedtuple("Method", "run scope required per_minute")
+SCOPES = FIRST_SCOPES | {
+    *("search:read.public", "search:read.files", "search:read.users", "usergroups:read"),
+    *("canvases:read", "canvases:write", "lists:read", "lists:write"),
+}
+TIER_2, TIER_3, TIER_4 = 20, 50, 100  # calls a minute, the least that Slack promises
+_FINER_LIMITS = {"chat.postMessage per channel": 60, "assistant.search.context per person": 10}
+Method = collections.namedtuple("Method", "run scope required per_minute needs_token")
 METHODS = {}
 PAGES = {}  # (host, first part of the path) -> (its name in `calls`, function)
-_JSON = {"blocks", "attachments", "metadata", "chunks", "files", "prompts", "loading_messages"}
+_JSON = {
+    *("blocks", "attachments", "metadata", "chunks", "files", "prompts", "loading_messages"),
+    *("view", "message", "term_clauses", "document_content", "changes", "schema", "initial_fields"),
+}
 
 
-def method(name, scope, required="", per_minute=100):
+@dataclass
+class Canvas:
+    title: str
+    markdown: str
+    access: dict  # user or channel id -> "read", "write" or "owner"
+    tab: str | None = None  # the channel that it was created in
+
+    @property
+    def html(self):
+        return MarkdownIt().enable("table").render(self.markdown)
+
+
+class _RateLimited(Exception):
+    """Its argument is the seconds to wait."""
+
+
+def method(name, scope, required="", per_minute=TIER_4, needs_token=True):
     """Declare a Web API method: a function of the workspace and the call's arguments."""
 
     def declare(run):
-        METHODS[name] = Method(run, scope, required.split(), per_minute)
+        METHODS[name] = Method(run, scope, required.split(), per_minute, needs_token)
         return run
 
     return declare
@@ -41,13 +70,20 @@ def page(name, host, folder):
     return lambda run: PAGES.setdefault((host, folder), (name, run))[1]
 
 
-class Slack(Events):
+class Slack(Events, Interactions):
     """slack.com and its other hosts, for the bot of one workspace (see `workspace`).
 
-    Arrange with `add`, `add_file`, `edit`, `delete`, `fail`, and by changing:
+    Arrange with `add`, `add_file`, `add_canvas`, `add_list`, `edit`, `delete`, `fail`, `fill`
+    (a large workspace), and by changing:
       users, channels   id -> the API's shape; a channel also has `members`
-      scopes            the token's; all by default
-      limits            method -> calls a minute; `limits.clear()` lifts them all
+      usergroups        the same, with `users`; S01 is @oncall
+      scopes            the token's: `SCOPES` by default; `set(FIRST_SCOPES)` for an old install.
+                        Add "chat:write.public" to post where the bot is no member
+      limits            method -> calls a minute, by Slack's tiers, and also "chat.postMessage per
+                        channel" and "assistant.search.context per person". `limits.clear()` lifts
+                        them all, and `skip(seconds)` moves their clock on
+      free_plan         no lists or groups, and one canvas in each channel and none elsewhere
+      has_home_tab      whether the manifest has turned it on
       page_size         the most that one page holds, whatever `limit` asks for
       is_agent          whether the app is declared an agent
       latency           seconds per call, half each way
@@ -58,20 +94,34 @@ class Slack(Events):
       holds_shares                an upload's message appears only at `share_uploads()`
       rate_limit_error            set it to "rate_limited" for the other spelling in each 429;
                                   `fail(method, "rate_limited")` sends that with status 200
+      action_token_at             "assistant_thread" nests an event's action token; None omits it
       add_file(ready=False)       the file has no address until `finish_file(file)`
       add(through_app=True)       a person's message also has a `bot_id` and an `app_id`
 
     What it always does: a reply to a deleted message that has no replies lands in the channel
     itself, and a `markdown` block reads back as `rich_text` (`Message.shown` stays as sent).
 
-    Events for `World.event`: `message_event`, `app_mention`, `message_changed` and
-    `message_deleted`, each of a message.
+    Events for `World.event`. Of a message: `message_event`, `app_mention`, `message_changed` and
+    `message_deleted`. Then `app_home_opened`, and those that also make their change: `team_join`,
+    `user_change`, `channel_created`, `channel_rename`, `channel_archive`, `channel_deleted`,
+    `channel_shared`, `member_joined_channel` and `member_left_channel`.
+
+    Search takes the action token of such an event, until `action_tokens.clear()`. It finds whole
+    words in every public channel, and understands `OR`, `in:<#C01>` and `from:<@U01>`.
+
+    Interactions, to post as a form's `payload`: `message_action`, `view_action` and
+    `view_submission`. A modal needs a `trigger(user)`, which works once, until `expire_triggers()`.
+
+    A stream keeps to `markdown_text` or to `chunks`. Its tasks show in `Message.blocks` as
+    `task_card` blocks or as one `plan`. `blocks.validate` makes the checks of a post or a view.
 
     Look at `thread`, and at:
       messages          every `Message`, oldest first, the deleted too
       private           ephemeral messages and posts to a `response_url`
       notifications     (user, text, why, message) for each person whom a post of the bot's alerts
       statuses, titles  thread ts -> what shows now
+      homes, modals     user -> `View`; each `View` that was opened, with `shown` and `buttons`
+      canvases, lists   file id -> `Canvas`, with its `markdown` and `access`; file id -> items
       prompts           channel -> suggested prompts
       uploads           (name, data, alt text) of each completed upload
       calls, refused    (method, arguments) of each call; (method, code) of each real refusal
@@ -85,7 +135,7 @@ class Slack(Events):
     def __init__(self, internet):
         self.users, self.channels = workspace.users(), workspace.channels()
         self.scopes, self.scopes_used = set(SCOPES), set()
-        self.limits = {name: each.per_minute for name, each in METHODS.items()}
+        self.limits = {name: each.per_minute for name, each in METHODS.items()} | _FINER_LIMITS
         self.page_size, self.is_agent, self.latency = 100, False, 0.0
         self.trouble = lambda method, arguments: None
         self.messages, self.private, self.uploads, self.calls, self.refused = [], [], [], [], []
@@ -93,13 +143,16 @@ class Slack(Events):
         self.files, self.contents, self.redirects, self.unfinished_uploads = {}, {}, {}, {}
         self.mentions_lack_files, self.rate_limit_error = False, "ratelimited"
         self.holds_shares, self.held_shares, self.unready_files = False, [], {}
-        self.notifications = []
+        self.notifications, self.usergroups = [], workspace.usergroups()
+        self.free_plan, self.canvases, self.lists = False, {}, {}
+        self.has_home_tab, self.homes, self.modals, self.triggers = True, {}, [], {}
+        self.action_token_at, self.action_tokens = "event", {}
         self.sessions, self.response_urls = set(), {}
         self.lock = threading.RLock()
         self._by_ts, self._replies = {}, collections.defaultdict(list)
         self._faults = collections.defaultdict(collections.deque)
         self._recent = collections.defaultdict(collections.deque)
-        self._clock = 0
+        self._clock = self._skipped = 0
         for host in ("slack.com", "www.slack.com", "files.slack.com", "hooks.slack.com"):
             internet.hosts[host] = self._serve
         internet.hosts[DOMAIN] = lambda exchange: exchange.respond(
@@ -129,7 +182,7 @@ class Slack(Events):
         Its download first redirects if `redirect` is set: True within Slack, or to that URL.
         """
         with self.lock:
-            id = f"F{len(self.files) + 1:04}"
+            id = f"F{len(self.contents) + 1:04}"
             data = data.encode() if isinstance(data, str) else data
             folder = f"https://files.slack.com/files-pri/{TEAM}-{id}"
             suffix = name.rpartition(".")[2].lower()
@@ -156,6 +209,58 @@ class Slack(Events):
                 addresses = ("url_private", "url_private_download")
                 self.unready_files[id] = {key: self.files[id].pop(key) for key in addresses}
             return self.files[id]
+
+    def add_canvas(self, title, markdown, channel=None, user="U01"):
+        """Its file object. With a `channel`, the people there may edit it."""
+        canvas = Canvas(title, markdown, {user: "owner"} | ({channel: "write"} if channel else {}))
+        kind = {"filetype": "quip", "mode": "quip", "pretty_type": "Canvas", "user": user}
+        file = self.add_file(title, canvas.html, "application/vnd.slack-docs", **kind)
+        file["permalink"] = f"https://{DOMAIN}/docs/{TEAM}/{file['id']}"
+        self.canvases[file["id"]] = canvas
+        return file
+
+    def add_list(self, title, columns, rows=(), user="U01"):
+        """Its file object. `columns` are names, and each row has a text for each."""
+        schema = [
+            {"id": f"Col{n:04}", "key": f"column_{n}", "name": name, "type": "text"}
+            for n, name in enumerate(columns, 1)
+        ]
+        kind = {"filetype": "list", "mode": "list", "list_metadata": {"schema": schema}}
+        file = self.add_file(title, b"", "application/vnd.slack-list", user=user, **kind)
+        file["permalink"] = f"https://{DOMAIN}/lists/{TEAM}/{file['id']}"
+        items = self.lists[file["id"]] = []
+        for n, row in enumerate(rows, 1):
+            fields = [
+                {"column_id": column["id"], "key": column["key"], "value": text, "text": text}
+                for column, text in zip(schema, row, strict=True)
+            ]
+            items.append({"id": f"Rec{n:04}", "list_id": file["id"], "fields": fields})
+        return file
+
+    def fill(self, people=30_000, channels=5_000, guests=300, room=40):
+        """Add people UP00000…, guests UG00000…, and public channels CP00000… named team-0….
+
+        Everybody but the guests joins #general. Each new channel has U01 and `room` others, and
+        every tenth has the bot. Pages become as large as Slack's.
+        """
+        staff = [f"UP{n:05}" for n in range(people)]
+        self.users |= {id: workspace.user(id, f"Person{n}") for n, id in enumerate(staff)}
+        for n in range(guests):
+            self.users[f"UG{n:05}"] = workspace.user(f"UG{n:05}", f"Guest{n}", is_restricted=True)
+        self.channels["C01"]["members"] += staff
+        for n in range(channels):
+            others = [staff[(n * room + k) % people] for k in range(min(room, people))]
+            members = ["U01", *others, *([] if n % 10 else [BOT])]
+            self.channels[f"CP{n:05}"] = workspace.channel(f"CP{n:05}", f"team-{n}", members)
+        self.page_size = 1000
+
+    def direct_with(self, user):
+        """The id of the bot's direct messages with that person, which are opened if need be."""
+        with self.lock:
+            found = (each["id"] for each in self.channels.values() if each.get("user") == user)
+            id = next(found, f"D{user[1:]}")
+            self.channels.setdefault(id, workspace.direct(id, user))
+            return id
 
     def finish_file(self, file):
         """Give a file that was added with `ready=False` its addresses."""
@@ -209,8 +314,14 @@ class Slack(Events):
 
     def expire_streams(self):
         """Close every open stream, as Slack does some five minutes after its start."""
-        for message in self.messages:
-            message.streaming = False
+        with self.lock:
+            for message in self.messages:
+                if message.streaming:
+                    message.streaming, message.blocks = False, message.stream.blocks(stopped=True)
+
+    def skip(self, seconds):
+        """Let that much time pass for the rate limits."""
+        self._skipped += seconds
 
     def fail(self, method, how, times=1, after=0, retry_after=1):
         """Let `after` calls of `method` through, then spoil `times` calls (`math.inf`: all).
@@ -230,6 +341,15 @@ class Slack(Events):
         self.scopes_used.add(scope)
         if scope not in self.scopes:
             raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+
+    def spend(self, limit, of=None):
+        """Count a call against one of `limits`; a finer one is counted apart for each `of`."""
+        recent, now = self._recent[limit, of], time.monotonic() + self._skipped
+        while recent and recent[0] <= now - 60:
+            recent.popleft()
+        if len(recent) >= self.limits.get(limit, math.inf):
+            raise _RateLimited(math.ceil(recent[0] + 60 - now) if recent else 60)
+        recent.append(now)
 
     def conversation(self, id, scope=None, joined=False):
         """A conversation that the bot can see. `scope` is "read" or "history"."""
@@ -289,30 +409,22 @@ class Slack(Events):
         token = exchange.headers.get("Authorization", "").removeprefix("Bearer ")
         try:
             require(name in METHODS, "unknown_method")
-            require(token, "not_authed")
-            require(token == self.TOKEN, "invalid_auth")
             declared = METHODS[name]
+            require(token or not declared.needs_token, "not_authed")
+            require(token in (self.TOKEN, ""), "invalid_auth")
             if declared.scope:
                 self.need(declared.scope)
-            if wait := self._wait(name):
-                self.refused.append((name, self.rate_limit_error))
-                return self._rate_limited(wait)
+            self.spend(name)
             for each in declared.required:
                 require(each in arguments, "invalid_arguments", f"missing required field: {each}")
             body = {"ok": True, **(declared.run(self, arguments) or {})}
+        except _RateLimited as limited:
+            self.refused.append((name, self.rate_limit_error))
+            return self._rate_limited(*limited.args)
         except Refusal as refusal:
             body = refusal.body
             self.refused.append((name, body["error"]))
         return json.dumps(body), 200, {"x-oauth-scopes": ",".join(sorted(self.scopes))}
-
-    def _wait(self, name):
-        recent, now = self._recent[name], time.monotonic()
-        while recent and recent[0] <= now - 60:
-            recent.popleft()
-        if len(recent) >= self.limits.get(name, math.inf):
-            return math.ceil(recent[0] + 60 - now) if recent else 60
-        recent.append(now)
-        return 0
 
     def _rate_limited(self, seconds):
         return {"ok": False, "error": self.rate_limit_error}, 429, {"Retry-After": seconds}

@@ -34,6 +34,11 @@ def channels():
     return {each["id"]: each for each in rooms}
 
 
+def usergroups():
+    group = {"id": "S01", "team_id": TEAM, "name": "On call", "handle": "oncall", "date_delete": 0}
+    return {"S01": group | {"description": "", "users": ["U02", "U03"]}}
+
+
 def user(id, name, title="", **extra):
     flags = "deleted is_admin is_owner is_restricted is_ultra_restricted is_bot is_app_user"
     return {
