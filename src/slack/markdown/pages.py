@@ -1,5 +1,6 @@
 """A growing answer as a row of pages, each the text of one `markdown` block in one message."""
 
+from src.slack.markdown.cleaning import Cleaner, Permalink
 from src.slack.markdown.guard import IsKnown
 from src.slack.markdown.layout import MAX_BYTES, Layout, fitting, size
 from src.slack.markdown.page_breaks import LEAST_SHARE, best_cut, reopening
@@ -10,15 +11,27 @@ _LOOKAHEAD = 300  # enough to see the end of a span that crosses the end of the 
 
 
 class Pages:
-    """With `is_known_link`, every other address is shown as code."""
+    """With `is_known_link`, every other address is shown as code.
 
-    def __init__(self, max_chars: int, is_known_link: IsKnown | None = None) -> None:
+    `permalink` gives the address of the message with a label such as `m12`, or None. With it,
+    `[words](m12)` and `[m12]` become links, and an unknown label leaves only the words.
+    """
+
+    def __init__(
+        self,
+        max_chars: int,
+        is_known_link: IsKnown | None = None,
+        permalink: Permalink | None = None,
+    ) -> None:
         if max_chars < 50:
             raise ValueError("a page needs room for at least 50 characters")
         self._room = min(max_chars, MAX_BYTES)
-        self._is_known = is_known_link
+        self._cleaner = Cleaner(permalink)
+        cited = self._cleaner.cited
+        self._is_known = (lambda url: url in cited or is_known_link(url)) if is_known_link else None
         self._settled: list[str] = []
         self._deltas: list[str] = []
+        self._half_break = ""  # a carriage return, whose line feed may follow
         self._tail = ""  # what is on no settled page
         self._reopened = ""  # the fence, table header or margin that the tail continues
         self._preview = ""
@@ -30,9 +43,10 @@ class Pages:
     def render(self, final: bool = False) -> list[str]:
         """All pages so far. Only the last can change, and none is blank."""
         deltas, self._deltas = self._deltas, []
-        text = self._tail + "".join(deltas)
-        held = "\r" if text.endswith("\r") and not final else ""  # half of a line break
-        text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
+        new = self._half_break + "".join(deltas)
+        self._half_break = "\r" if new.endswith("\r") and not final else ""
+        new = new.removesuffix(self._half_break).replace("\r\n", "\n").replace("\r", "\n")
+        text = self._tail + self._cleaner.feed(new, final)
         shown = text if final else without_unfinished(text)
         at = 0
         while True:
@@ -41,7 +55,7 @@ class Pages:
             if last is not None:
                 break
             at += self._settle(layout)
-        self._tail = text[at:] + held
+        self._tail = text[at:]
         # A page that has been posted must not vanish while its only word is held back.
         self._preview = last or ("" if final else self._preview)
         return [*self._settled, self._preview] if self._preview else [*self._settled]
