@@ -6,14 +6,12 @@ import time
 import urllib.request
 
 import pytest
-from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook import WebhookClient
 
 from src.runtime import net
 from tests.stack import aws
 from tests.stack.fleet import Fleet
-from tests.stack.slack import Slack
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the SDK's advice
 HANDLER = """
@@ -23,16 +21,6 @@ def handle(event, context):
     time.sleep(event.get("sleep", 0))
     return [os.getpid(), 1 / event.get("divisor", 1)]
 """
-
-
-@pytest.fixture
-def slack(internet):
-    return Slack(internet)
-
-
-@pytest.fixture
-def client(slack):
-    return WebClient(slack.TOKEN, ssl=net.tls(), retry_handlers=[])
 
 
 @pytest.fixture

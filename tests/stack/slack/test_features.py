@@ -6,22 +6,12 @@ import pytest
 from slack_sdk import WebClient
 
 from src.runtime import net
-from tests.stack.slack import BOT, Slack
+from tests.stack.slack import BOT
 from tests.stack.slack.server import FIRST_SCOPES
 from tests.stack.slack.views import answer_submission
 from tests.stack.test_stack import markdown, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the SDK's advice
-
-
-@pytest.fixture
-def slack(internet):
-    return Slack(internet)
-
-
-@pytest.fixture
-def client(slack):
-    return WebClient(slack.TOKEN, ssl=net.tls(), retry_handlers=[])
 
 
 def plain(text):
