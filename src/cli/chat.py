@@ -59,7 +59,7 @@ class TerminalChat:
             stored = self.conversation.turns() if self._remembers else []
         files = LocalFiles(attached, (file for turn in stored for file in turn.files))
         context = ToolContext(
-            settings=self.settings,
+            settings=self.settings.for_picked(preferences.model),
             preferences=preferences,
             asker=self.person,
             place=PLACE,

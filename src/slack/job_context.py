@@ -3,6 +3,7 @@
 from concurrent.futures import Future
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from src.config import Settings
 from src.core.people import Person
@@ -55,6 +56,11 @@ class JobContext(Struct, frozen=True):
         preferences = reading.result()
         wanted = preferences.language or self.settings.response_language
         return Asker(person, preferences, notice_language(wanted, person.locale))
+
+    def with_limits_for(self, asker: Asker) -> "JobContext":
+        """The sizes of reads and of the history follow the model that the asker has picked."""
+        settings = self.settings.for_picked(asker.preferences.model)
+        return replace(self, services=replace(self.services, settings=settings))
 
     def tell(self, asker: Asker, key: str, **fields: object) -> None:
         """A notice for the sender alone. Raises `SlackError` if a retry may get it through."""

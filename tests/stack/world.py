@@ -168,6 +168,7 @@ class World:
     def event(self, event, *, event_id=None, **delivery):
         """Deliver an event in its envelope, without waiting. `delivery` is as for `post`."""
         channel = event.get("channel") or event.get("item", {}).get("channel")
+        channel = channel["id"] if isinstance(channel, dict) else channel
         installation = {"enterprise_id": None, "team_id": TEAM, "is_enterprise_install": False}
         envelope = {
             "type": "event_callback",
@@ -227,7 +228,7 @@ class World:
             "channel_name": self.slack.channels.get(channel, {}).get("name", "directmessage"),
             "is_enterprise_install": "false",
             "response_url": self.slack.response_url(channel, user),
-            "trigger_id": _id("1."),
+            "trigger_id": self.slack.trigger(user),
         }
         response = self.post(urlencode(form))
         assert response["statusCode"] == 200, response
@@ -270,7 +271,7 @@ class World:
             "user": {"id": user, "team_id": self._team(user)},
             "channel": {"id": message.channel, "name": name},
             "container": container | {"is_ephemeral": message.private},
-            "trigger_id": _id("1."),
+            "trigger_id": self.slack.trigger(user),
             "response_url": self.slack.response_url(message.channel, user, message),
             "actions": [action],
         }

@@ -7,65 +7,27 @@ trigger -> claim -> admit -> load -> run -> deliver -> remember
 
 import contextlib
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
 from src.jobs.mailbox import Mailbox
 from src.jobs.types import Question, Resumed, Scheduled, message_key
 from src.runtime import log
-from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api.client import SlackError
-from src.slack.api.files import SlackFiles
-from src.slack.api.message import SlackMessage
 from src.slack.inbound import admission, scheduled
 from src.slack.job_context import Asker, JobContext
-from src.slack.reading.audience import Audience
-from src.slack.reading.conversation import Recalled, earlier_than, fetch_thread, recall
-from src.slack.reading.transcript import Transcript
-from src.slack.reading.workspace import SlackWorkspace
+from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
-from src.slack.reply.posts import THREAD_GONE
-from src.slack.reply.writer import ReplyWriter
-from src.slack.turn import approval, loading
+from src.slack.turn.assembly import load_and_run
+from src.slack.turn.attempt import Attempt, Done, GoesOn, Waits
+from src.slack.turn.delivery import deliver, open_reply, unfinished
 from src.slack.turn.leases import TurnLeases
-from src.slack.turn.steering import Steering
 from src.store.activity import is_debugging
-from src.store.conversations import Conversation
 from src.store.spending import Spending
 from src.store.table import TableError
-from src.tools.context import ToolContext
-from src.turn import runner
 from src.turn.checkpoint import Checkpoints
-from src.turn.outcome import Failed, Notice, OutOfTime, Paused, Refused, Result, Withdrawn
-from src.turn.report import report
-
-
-class Attempt(Struct, frozen=True):
-    """One invocation's go at a question, once it holds the claim."""
-
-    context: JobContext
-    question: Question
-    leases: TurnLeases
-    checkpoints: Checkpoints
-    work: Deadline  # ends early enough for the last word, and when somebody presses Stop
-    began: float
-
-
-class Done(Struct, frozen=True):
-    result: Result | None = None
-
-
-class Waits(Struct, frozen=True):
-    """It is in the mailbox."""
-
-
-class GoesOn(Struct, frozen=True):
-    """In a new invocation, from its checkpoint."""
+from src.turn.outcome import Failed, OutOfTime, Refused, Result, Withdrawn
 
 
 def answer(context: JobContext, question: Question, *, gave_up: bool = False) -> None:
@@ -110,9 +72,10 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
         return refusal
     if (waiting := mailbox.enter(question)) is None:
         return Waits()
+    attempt = replace(attempt, context=context.with_limits_for(asker))
 
     links = KnownLinks()
-    with contextlib.closing(_open_reply(attempt, asker, links)) as reply:
+    with contextlib.closing(open_reply(attempt, asker, links)) as reply:
         try:
             is_new = is_fresh and not (question.thread_ts or question.direct)
             recalling = None if is_new else spawn(recall, context, question.place)
@@ -120,19 +83,21 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
                 reply.begin()
                 log.verbose.set(debugging.result())
                 recalled = recalling.result() if recalling else Recalled()
-                result = _run(attempt, asker, thread, recalled, waiting, spending, links, reply)
+                result = load_and_run(
+                    attempt, asker, thread, recalled, waiting, spending, links, reply
+                )
             else:
                 result = Result(
                     Refused("throttled", {"limit": context.settings.max_throttle_count})
                 )
         except TableError:
-            result = _unfinished(attempt, "no_storage")
+            result = unfinished(attempt, "no_storage")
         except Exception as error:
             log.failure("turn.crashed", error)
-            result = _unfinished(attempt, "failed")
+            result = unfinished(attempt, "failed")
         if _may_go_on(attempt, result):
             return GoesOn()
-        return Done(_deliver(attempt, asker, reply, result))
+        return Done(deliver(attempt, asker, reply, result))
 
 
 def _admit(attempt: Attempt, asker: Asker) -> Done | None:
@@ -146,8 +111,8 @@ def _admit(attempt: Attempt, asker: Asker) -> Done | None:
         return Done()
     elif not admission.channel_allowed(context.settings, question.channel):
         if words := context.settings.allowed_channel_message:
-            with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
-                _deliver(attempt, asker, reply, Result(Withdrawn("elsewhere")), Content(words))
+            with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:
+                deliver(attempt, asker, reply, Result(Withdrawn("elsewhere")), Content(words))
         return Done()
     return None
 
@@ -158,58 +123,6 @@ def _has_room(attempt: Attempt) -> bool:
     if is_new and not isinstance(attempt.question.trigger, Scheduled):
         return attempt.leases.running.enter(attempt.context.settings.max_throttle_count)
     return attempt.leases.running.enter(limit=10**6)
-
-
-def _run(
-    attempt: Attempt,
-    asker: Asker,
-    reading: Future[list[SlackMessage] | None],
-    recalled: Recalled,
-    waiting: Sequence[Question],
-    spending: Spending,
-    links: KnownLinks,
-    reply: ReplyWriter,
-) -> Result:
-    """Load the conversation and the turn so far, and run it."""
-    context, question, claim = attempt.context, attempt.question, attempt.leases.claim
-    audience = Audience(context, question.place)
-    transcript = Transcript(
-        context, audience, asker.person, context.directory.installation.bot_user
-    )
-    saved = loading.saved_checkpoint(context, question, claim, attempt.checkpoints)
-    thread = reading.result()
-    start = loading.starting_point(
-        context, question, transcript, thread, recalled, saved, claim.owner
-    )
-    if start is None:
-        is_clicked = isinstance(question.trigger, Resumed)
-        return Result(Refused("approval.gone") if is_clicked else Withdrawn("deleted"))
-    turn = start.checkpoint.turn
-    earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
-    links.inherit([*earlier.links, *turn.links])
-    if any(message.results for message in [*earlier.messages, *turn.messages]):
-        reply.guard_links()
-    files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
-    own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
-    files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
-    tools = ToolContext(
-        settings=context.settings,
-        preferences=asker.preferences,
-        asker=asker.person,
-        place=question.place,
-        language=asker.language,
-        turn=question.origin,
-        deadline=attempt.work,
-        table=context.table,
-        spending=spending,
-        files=files,
-        workspace=SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at),
-        unattended=isinstance(question.first_trigger, Scheduled),
-        links=links,
-    )
-    steering = Steering(context, question, transcript, waiting, files, links)
-    hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
-    return runner.run(tools, earlier.messages, start.checkpoint, hooks)
 
 
 def _may_go_on(attempt: Attempt, result: Result) -> bool:
@@ -228,42 +141,6 @@ def _may_go_on(attempt: Attempt, result: Result) -> bool:
         return False
     log.info("turn.goes_on", key=attempt.question.key, tokens=result.tokens, tools=result.tools)
     return True
-
-
-def _deliver(
-    attempt: Attempt, asker: Asker, reply: ReplyWriter, result: Result, card: Content | None = None
-) -> Result:
-    """Show the final text, and then remember the turn. Raises if Slack may take it later."""
-    context, question = attempt.context, attempt.question
-    if isinstance(result.outcome, Paused) and result.checkpoint:
-        try:
-            paused = approval.pause(context.table, question, result.checkpoint)
-            card = approval.card(paused, asker.language)
-        except TableError:
-            result = replace(result, outcome=Failed("no_storage"))
-    if attempt.leases.contested:
-        reply.take_over(attempt.leases.claim.first_taken)
-    try:
-        reply.finish(result.notices(asker.language), card)
-    except SlackError as error:
-        if error.retryable:
-            raise
-        if error.code == THREAD_GONE and question.typed:
-            result = replace(result, outcome=Withdrawn("deleted"))
-        else:
-            result = replace(result, outcome=Failed("undeliverable", {"code": error.code}))
-            context.tell(asker, "undeliverable", code=error.code)
-    if result.checkpoint and not isinstance(result.outcome, Withdrawn):
-        turn = result.checkpoint.turn
-        try:
-            conversation = Conversation(context.table, context.settings, question.place)
-            conversation.remember(replace(turn, posts=turn.posts + reply.posts))
-        except TableError:
-            log.warning("memory.lost", key=turn.key)
-    shown_at, is_resumed = reply.first_words_at, isinstance(question.trigger, Resumed)
-    first_words = shown_at - float(question.ts) if shown_at and not is_resumed else None
-    report(context.table, question.key, question.sender.id, result, attempt.began, first_words)
-    return result
 
 
 def _close(attempt: Attempt, mailbox: Mailbox, result: Result | None) -> None:
@@ -288,36 +165,16 @@ def _give_up(attempt: Attempt) -> Done:
         return refusal
     if not admission.channel_allowed(context.settings, attempt.question.channel):
         return Done(Result(Failed("gave_up")))
-    with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
-        return Done(_deliver(attempt, asker, reply, _unfinished(attempt, "gave_up")))
+    with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:
+        return Done(deliver(attempt, asker, reply, unfinished(attempt, "gave_up")))
 
 
 def _withdraw(attempt: Attempt, asker: Asker) -> Done:
     """Remove what an earlier attempt has begun to write."""
     if not attempt.leases.claim.is_first:
-        with contextlib.closing(_open_reply(attempt, asker, KnownLinks())) as reply:
-            _deliver(attempt, asker, reply, Result(Withdrawn("cancelled")))
+        with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:
+            deliver(attempt, asker, reply, Result(Withdrawn("cancelled")))
     return Done()
-
-
-def _unfinished(attempt: Attempt, notice_key: str) -> Result:
-    """A failure, with word of what may have been done: "try again" alone could repeat it."""
-    trigger, table = attempt.question.trigger, attempt.context.table
-    try:
-        if saved := attempt.checkpoints.load():
-            return Result(Failed(notice_key), saved)
-        paused = approval.find(table, trigger.approval) if isinstance(trigger, Resumed) else None
-        may_have_run = paused is not None and paused.state == "started"
-    except TableError:
-        may_have_run = isinstance(trigger, Resumed)
-    return Result(Failed(notice_key), notes=(Notice("effect.unknown"),) if may_have_run else ())
-
-
-def _open_reply(attempt: Attempt, asker: Asker, links: KnownLinks) -> ReplyWriter:
-    reply = ReplyWriter(attempt.context, attempt.question, asker, attempt.work, links)
-    if attempt.leases.may_have_leftovers:
-        reply.take_over(attempt.leases.claim.first_taken)
-    return reply
 
 
 def _read_ahead(context: JobContext, spending: Spending) -> bool:

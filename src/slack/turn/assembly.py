@@ -1,0 +1,74 @@
+"""The `load` and `run` steps: all that the runner needs, put together from Slack."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from src.core.links import KnownLinks
+from src.jobs.types import Question, Resumed, Scheduled
+from src.slack.api.files import SlackFiles
+from src.slack.api.message import SlackMessage
+from src.slack.job_context import Asker
+from src.slack.reading.audience import Audience
+from src.slack.reading.conversation import Recalled, earlier_than
+from src.slack.reading.transcript import Transcript
+from src.slack.reading.workspace import SlackWorkspace
+from src.slack.reply.writer import ReplyWriter
+from src.slack.turn import loading
+from src.slack.turn.attempt import Attempt
+from src.slack.turn.steering import Steering
+from src.store.spending import Spending
+from src.tools.context import ToolContext
+from src.turn import runner
+from src.turn.outcome import Refused, Result, Withdrawn
+
+
+def load_and_run(
+    attempt: Attempt,
+    asker: Asker,
+    reading: Future[list[SlackMessage] | None],
+    recalled: Recalled,
+    waiting: Sequence[Question],
+    spending: Spending,
+    links: KnownLinks,
+    reply: ReplyWriter,
+) -> Result:
+    """Load the conversation and the turn so far, and run it."""
+    context, question, claim = attempt.context, attempt.question, attempt.leases.claim
+    audience = Audience(context, question.place)
+    transcript = Transcript(
+        context, audience, asker.person, context.directory.installation.bot_user
+    )
+    saved = loading.saved_checkpoint(context, question, claim, attempt.checkpoints)
+    thread = reading.result()
+    start = loading.starting_point(
+        context, question, transcript, thread, recalled, saved, claim.owner
+    )
+    if start is None:
+        is_clicked = isinstance(question.trigger, Resumed)
+        return Result(Refused("approval.gone") if is_clicked else Withdrawn("deleted"))
+    turn = start.checkpoint.turn
+    earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
+    links.inherit([*earlier.links, *turn.links])
+    if any(message.results for message in [*earlier.messages, *turn.messages]):
+        reply.guard_links()
+    files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
+    own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
+    files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
+    tools = ToolContext(
+        settings=context.settings,
+        preferences=asker.preferences,
+        asker=asker.person,
+        place=question.place,
+        language=asker.language,
+        turn=question.origin,
+        deadline=attempt.work,
+        table=context.table,
+        spending=spending,
+        files=files,
+        workspace=SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at),
+        unattended=isinstance(question.first_trigger, Scheduled),
+        links=links,
+    )
+    steering = Steering(context, question, transcript, waiting, files, links)
+    hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
+    return runner.run(tools, earlier.messages, start.checkpoint, hooks)

@@ -1,0 +1,33 @@
+"""One invocation's go at a question, and how it can end."""
+
+from msgspec import Struct
+
+from src.jobs.types import Question
+from src.runtime.deadline import Deadline
+from src.slack.job_context import JobContext
+from src.slack.turn.leases import TurnLeases
+from src.turn.checkpoint import Checkpoints
+from src.turn.outcome import Result
+
+
+class Attempt(Struct, frozen=True):
+    """One invocation's go at a question, once it holds the claim."""
+
+    context: JobContext
+    question: Question
+    leases: TurnLeases
+    checkpoints: Checkpoints
+    work: Deadline  # ends early enough for the last word, and when somebody presses Stop
+    began: float
+
+
+class Done(Struct, frozen=True):
+    result: Result | None = None
+
+
+class Waits(Struct, frozen=True):
+    """It is in the mailbox."""
+
+
+class GoesOn(Struct, frozen=True):
+    """In a new invocation, from its checkpoint."""

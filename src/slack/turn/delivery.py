@@ -1,0 +1,74 @@
+"""The `deliver` and `remember` steps."""
+
+from msgspec.structs import replace
+
+from src.core.links import KnownLinks
+from src.jobs.types import Resumed
+from src.runtime import log
+from src.slack.api.client import SlackError
+from src.slack.job_context import Asker
+from src.slack.reply.blocks import Content
+from src.slack.reply.posts import THREAD_GONE
+from src.slack.reply.writer import ReplyWriter
+from src.slack.turn import approval
+from src.slack.turn.attempt import Attempt
+from src.store.conversations import Conversation
+from src.store.table import TableError
+from src.turn.outcome import Failed, Notice, Paused, Result, Withdrawn
+from src.turn.report import report
+
+
+def open_reply(attempt: Attempt, asker: Asker, links: KnownLinks) -> ReplyWriter:
+    reply = ReplyWriter(attempt.context, attempt.question, asker, attempt.work, links)
+    if attempt.leases.may_have_leftovers:
+        reply.take_over(attempt.leases.claim.first_taken)
+    return reply
+
+
+def deliver(
+    attempt: Attempt, asker: Asker, reply: ReplyWriter, result: Result, card: Content | None = None
+) -> Result:
+    """Show the final text, and then remember the turn. Raises if Slack may take it later."""
+    context, question = attempt.context, attempt.question
+    if isinstance(result.outcome, Paused) and result.checkpoint:
+        try:
+            paused = approval.pause(context.table, question, result.checkpoint)
+            card = approval.card(paused, asker.language)
+        except TableError:
+            result = replace(result, outcome=Failed("no_storage"))
+    if attempt.leases.contested:
+        reply.take_over(attempt.leases.claim.first_taken)
+    try:
+        reply.finish(result.notices(asker.language), card)
+    except SlackError as error:
+        if error.retryable:
+            raise
+        if error.code == THREAD_GONE and question.typed:
+            result = replace(result, outcome=Withdrawn("deleted"))
+        else:
+            result = replace(result, outcome=Failed("undeliverable", {"code": error.code}))
+            context.tell(asker, "undeliverable", code=error.code)
+    if result.checkpoint and not isinstance(result.outcome, Withdrawn):
+        turn = result.checkpoint.turn
+        try:
+            conversation = Conversation(context.table, context.settings, question.place)
+            conversation.remember(replace(turn, posts=turn.posts + reply.posts))
+        except TableError:
+            log.warning("memory.lost", key=turn.key)
+    shown_at, is_resumed = reply.first_words_at, isinstance(question.trigger, Resumed)
+    first_words = shown_at - float(question.ts) if shown_at and not is_resumed else None
+    report(context.table, question.key, question.sender.id, result, attempt.began, first_words)
+    return result
+
+
+def unfinished(attempt: Attempt, notice_key: str) -> Result:
+    """A failure, with word of what may have been done: "try again" alone could repeat it."""
+    trigger, table = attempt.question.trigger, attempt.context.table
+    try:
+        if saved := attempt.checkpoints.load():
+            return Result(Failed(notice_key), saved)
+        paused = approval.find(table, trigger.approval) if isinstance(trigger, Resumed) else None
+        may_have_run = paused is not None and paused.state == "started"
+    except TableError:
+        may_have_run = isinstance(trigger, Resumed)
+    return Result(Failed(notice_key), notes=(Notice("effect.unknown"),) if may_have_run else ())
