@@ -22,11 +22,7 @@ MAX_MEMORY = 512 << 20
 MAX_PRINTED_CHARS = 1_000_000  # the run ends here; the model sees the start and the end
 MAX_OUTPUT_CHARS = 14_000
 
-# Rows cross as one JSON string, which is much quicker than as objects.
 _PRELUDE = """
-import json as _json
-def read_table(file="", sheet="", header_row=None, decimal="", raw=False):
-    return _json.loads(_table(file, sheet, header_row, decimal, raw))
 def display(value):
     if value is not None:
         print(repr(value))
@@ -40,9 +36,6 @@ def python_exec(
     """Run Python, for exact arithmetic, dates and data analysis. 10 seconds; nothing is kept
     between calls. There is no disk, network or environment. These functions need no import and
     give this conversation's files whole (without a name, the current document):
-    - read_table(file, sheet="") -> list[dict]: all data rows of a CSV, TSV or workbook, keyed by
-      header. Numbers are numbers, dates "YYYY-MM-DD", empty cells None; title and total rows are
-      left out. Options: header_row=3, decimal=",", raw=True (lists, nothing changed or left out).
     - read_text(file) -> str, for any document. list_files() -> list[str].
     Modules: math, statistics, decimal, random, datetime, time, json, csv, re, collections,
     itertools, functools, bisect, dataclasses, base64, hashlib, unicodedata. No others: no pandas,
@@ -94,8 +87,7 @@ def python_exec(
         failure = str(error)
     if printed.tell() > MAX_PRINTED_CHARS:
         failure = f"Stopped: the code printed more than {MAX_PRINTED_CHARS:,} characters."
-    notes = shorten("\n".join(f"[{note}]" for note in library.notes), 3000)
-    parts = [notes, shorten(printed.getvalue(), MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
+    parts = [shorten(printed.getvalue(), MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
     result = "\n".join(filter(None, parts))
     if failure:
         raise ToolError(result)
@@ -128,22 +120,12 @@ class _Library:
     def __init__(self, context: ToolContext) -> None:
         self._context = context
         self._download = functools.cache(functools.partial(download, context))
-        self.notes: list[str] = []
 
     def functions(self) -> dict[str, Callable[..., object]]:
         return {
-            "_table": functools.lru_cache(4)(self._table),
             "read_text": functools.lru_cache(4)(self._text),
             "list_files": lambda: [file.name for file in self._context.files.listed()],
         }
-
-    def _table(self, file: object, sheet: object, header_row: Any, decimal: Any, raw: Any) -> str:
-        if decimal not in ("", ".", ",") or not isinstance(header_row, int | None):
-            raise ValueError("decimal is '.' or ',', and header_row a row's number (0 for none)")
-        options = {"header_row": header_row, "decimal": decimal, "raw": bool(raw)}
-        table = self._read(documents.read_table, file, sheet=_name(sheet), **options)
-        self.notes.append(table.summary)
-        return str(table.json)
 
     def _text(self, file: object = "") -> str:
         return str(self._read(documents.read_text, file))

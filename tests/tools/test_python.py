@@ -83,26 +83,13 @@ def test_a_stop_ends_the_worker(tool_context, monkeypatch):
                 kill(pids[0], 0)
 
 
-def test_total_by_branch_over_100_000_rows(run):
-    lines = [f"{'강남' if n % 4 else '부산'};{n:,}원" for n in range(100_000)]
-    data = "\r\n".join(["월간 매출", "", "지점;매출", *lines, "합계;1"]).encode("cp949")
-    code = """
-totals = {}
-for row in read_table():
-    totals[row["지점"]] = totals.get(row["지점"], 0) + row["매출"]
-totals"""
-    text = run(code, {"매출.csv": data}).text
-    assert "100,000 rows" in text
-    assert text.endswith("{'부산': 1249950000, '강남': 3750000000}")
-
-
-def test_sheets_and_texts_by_name(run):
-    files = {"b.xlsx": samples.xlsx({"A": [], "B": [["n"], [4]]}), "a.pdf": samples.pdf(["Hi"])}
-    code = "read_table('B.XLSX', sheet='B'), read_text('a.pdf')[-2:], list_files()"
-    assert run(code, files).text.endswith("([{'n': 4}], 'Hi', ['b.xlsx', 'a.pdf'])")
-    assert "Name the file" in run("read_table()", files).text
+def test_texts_by_name(run):
+    files = {"b.csv": "지점,매출".encode("cp949"), "a.pdf": samples.pdf(["Hi"])}
+    code = "read_text('B.CSV'), read_text('a.pdf')[-2:], list_files()"
+    assert run(code, files).text.endswith("('지점,매출', 'Hi', ['b.csv', 'a.pdf'])")
+    assert "Name the file" in run("read_text()", files).text
 
 
 def test_a_file_is_opened_only_when_asked_for(run):
     assert run("1 + 1", {"bad.xlsx": b"PK\3\4"}).text == "2"
-    assert "bad.xlsx is damaged" in run("read_table()", {"bad.xlsx": b"PK\3\4"}).text
+    assert "bad.xlsx is damaged" in run("read_text()", {"bad.xlsx": b"PK\3\4"}).text
