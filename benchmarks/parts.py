@@ -25,8 +25,9 @@ from tests.web.sites import Sites
 RUNS = 3
 TOTAL = """
 totals = {}
-for row in read_table():
-    totals[row["지점"]] = totals.get(row["지점"], 0) + row["매출"]
+for line in read_text().split("| 매출\\n")[1].splitlines():
+    branch, amount = line.split(" | ")[-2:]
+    totals[branch] = totals.get(branch, 0) + int(amount)
 totals
 """
 
@@ -42,9 +43,17 @@ def heavy_pdf(megabytes):
     return samples.pdf_of_streams([page] * int(megabytes * 20))
 
 
+def long_pdf(pages):
+    return samples.pdf(["제1조 대금은 납품일로부터 30일 안에 지급한다.\n" * 60] * pages)
+
+
 def with_file(tool, name, make, **arguments):
     def case(world, size):
-        return tool, arguments, {"files": [world.slack.add_file(name, make(size))]}
+        # In an earlier message, since the question's own files are read before any call.
+        root = world.slack.add(
+            "C01", "U01", "Here.", files=[world.slack.add_file(name, make(size))]
+        )
+        return tool, arguments, {"thread": root}
 
     return case
 
@@ -93,6 +102,7 @@ SMALL_CALLS = {
 TOOLS = {
     "PDF": (with_file(READ, "a.pdf", heavy_pdf), "MB", 2.5, 25),
     "Sheet": (with_file(READ, "a.xlsx", sheet), *ROWS),
+    "Contract": (with_file(READ, "a.pdf", long_pdf), "pages", 12, 120),
     "Word": (with_file(READ, "a.docx", contract), "paragraphs", 1000, 10_000),
     "Total by branch": (with_file("python_exec", "a.xlsx", sheet, code=TOTAL), *ROWS),
     "Photo": (with_file("read_attached_images", "a.jpg", photo), "megapixels", 4, 40),

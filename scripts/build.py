@@ -106,6 +106,7 @@ def _prune(folder: Path) -> None:
     unnamed = [path for path in data if path.is_dir() and path.name not in services]
     for path in unnamed + [path for pattern in _UNUSED for path in folder.glob(pattern)]:
         shutil.rmtree(path)
+    (folder / "olefile" / "olefile2.py").unlink(missing_ok=True)  # Python 2, which does not compile
     # The other commands start with this machine's interpreter; `monty` is the sandbox's worker.
     for path in [*(folder / "bin").iterdir(), folder / ".lock", *folder.rglob("*.pyi")]:
         if path.name != "monty":

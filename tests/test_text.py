@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from src.core.text import decode, shorten
+from src.core.text import decode, decode_with_encoding, shorten
 
 KOREAN = [
     "회의는 3시",
@@ -29,19 +29,27 @@ def test_western(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", WESTERN)
-def test_windows_1252_is_refused_by_name(text):
-    with pytest.raises(ValueError, match="UTF-8, CP949"):
-        decode(text.encode("cp1252"))
+@pytest.mark.parametrize("text", [*WESTERN, "it’s fine", "Item,Note\nA,Bob’s\n"])  # noqa: RUF001
+def test_windows_1252(text):
+    assert decode_with_encoding(text.encode("cp1252")) == (text, "windows-1252")
+
+
+@pytest.mark.parametrize(
+    "text", ["홍길동", "조민준\n정민지\n이민준", "검색", "강남,100\n" * 500], ids=len
+)
+def test_short_or_repetitive_korean_is_not_taken_for_another_language(text):
+    assert decode_with_encoding(text.encode("cp949")) == (text, "cp949")
+
+
+def test_japanese():
+    text = "品名,数量,住所\nりんご,30,大阪府\n"
+    assert decode(text.encode("cp932")) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize(
-    "text", ["회의는 3시", "지점\t매출\r\n강남\t100\r\n", "KEY=value\n", "café"]
-)
-def test_utf16_without_a_bom_is_refused_by_name(text, encoding):
-    with pytest.raises(ValueError, match="UTF-16 with a byte order mark"):
-        decode(text.encode(encoding))
+def test_utf16_without_a_bom_is_not_given_with_its_zeros(encoding):
+    with pytest.raises(ValueError, match="not intact text"):
+        decode("KEY=value\n".encode(encoding))
 
 
 @pytest.mark.parametrize("text", ["", "20°C", "😀", "\x1b[31mred\x1b[0m", "# coding: cp1252\n가"])

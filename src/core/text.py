@@ -9,22 +9,31 @@ SWITCHES = {
     **dict.fromkeys(("on", "true", "yes", "1"), True),
     **dict.fromkeys(("off", "false", "no", "0"), False),
 }
-# In order, after any BOM. Unguided, a short CP949 line such as "회의는 3시" is misread.
-# Nearly any bytes are valid Windows-1252, so with that here, damaged Korean would pass for it.
-_ENCODINGS = ["utf-8", "cp949"]
+# Tried in order, after any BOM and before a guess, which misreads short or repetitive Korean.
+# EUC-KR is the strict core of CP949, in which a Windows apostrophe and an s would pass for Hangul.
+_LIKELY = ["utf-8", "euc_kr"]
+_COMMON = re.compile(r"utf|cp(932|949|125[12])|shift_jis|euc_|gb|big5")
 
 
 def decode(data: bytes) -> str:
-    """Raises `ValueError` for what is not whole text in an encoding that people use here."""
-    from bs4.dammit import UnicodeDammit
+    """Raises `ValueError` for what is not whole text in a common encoding."""
+    return decode_with_encoding(data)[0]
 
-    found = UnicodeDammit(data, user_encodings=_ENCODINGS)
-    text, marked = found.unicode_markup or "", found.detector.sniffed_encoding
-    is_expected = found.original_encoding in ([marked] if marked else _ENCODINGS)
+
+def decode_with_encoding(data: bytes) -> tuple[str, str]:
+    """The text, and the encoding under a name that `open` takes."""
+    from bs4.dammit import UnicodeDammit
+    from chardet.registry import REGISTRY
+
+    rare = [each for each in REGISTRY.values() if not _COMMON.match(each.name)]
+    excluded = [name for each in rare for name in (each.name, *each.aliases)]
+    found = UnicodeDammit(data, user_encodings=_LIKELY, exclude_encodings=excluded)
+    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+    marked = found.detector.sniffed_encoding
     is_damaged = found.contains_replacement_characters or text.count("\0") * 50 > len(text)
-    if text and (is_damaged or not is_expected):
-        raise ValueError("not intact text in UTF-8, CP949 or UTF-16 with a byte order mark")
-    return text
+    if text and (is_damaged or marked not in (None, encoding)):
+        raise ValueError("not intact text in a common encoding")
+    return text, "cp949" if encoding == "euc_kr" else encoding
 
 
 def unquoted(text: str) -> str:

@@ -7,14 +7,27 @@ import re
 from collections import Counter
 from typing import Any
 
-from src.documents.document import Sheet, Unreadable
+from msgspec.structs import replace
+
+from src.documents.document import Document, Unreadable
+from src.documents.sheets.reading import of_sheets
+from src.documents.sheets.sheet import Sheet
 
 csv.field_size_limit(2**31 - 1)
 
 
-def split(text: str) -> Sheet:
-    text, separator = find_separator(text)
-    return Sheet(parse(text, separator))
+def open_delimited(text: str) -> Document:
+    table, separator = find_separator(text)
+    try:
+        sheet = Sheet(parse(table, separator), is_text=True)
+    except Unreadable as error:
+        return Document.of(f"text, shown as written because it {error}", lambda: text)
+    if table != text:
+        sheet.notes.append(
+            "The file's first line names the separator, and is not counted as a row."
+        )
+    document = of_sheets(f"table separated by {separator!r}", [], lambda _: sheet)
+    return replace(document, source=text)
 
 
 def find_separator(text: str) -> tuple[str, str]:

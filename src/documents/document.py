@@ -1,18 +1,16 @@
 """What every format is turned into, and what callers get back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
 from src.core.messages import Image
 
-MAX_SCANS = 5
+MAX_SCANS = 10
 FRAME_CHARS = 2500
 PROTECTED = "is password-protected. Ask for a copy without a password."
+LOCKED = "is locked by DRM software. Ask for an unlocked copy."
 DAMAGED = "is damaged or incomplete, so it cannot be read. Ask for it to be saved and sent again."
-
-Cell = str | int | float | bool | None
-Grid = list[list[Cell]]
 
 
 class Unreadable(Exception):
@@ -21,12 +19,12 @@ class Unreadable(Exception):
 
 class Section(Struct, frozen=True):
     text: str
-    scan: Callable[[], Image] | None = None  # where the text cannot stand for the page
+    draw: Callable[[], Sequence[Image]] | None = None
+    is_scan: bool = False  # the text cannot stand for the page, so it is drawn unasked
 
 
-class Sheet(Struct, frozen=True):
-    rows: Grid
-    notes: tuple[str, ...] = ()
+def _never(index: int, room: int) -> str:
+    return ""
 
 
 class Document(Struct, frozen=True, kw_only=True):
@@ -34,14 +32,17 @@ class Document(Struct, frozen=True, kw_only=True):
 
     kind: str
     section: Callable[[int], Section]
-    unit: str = ""  # page, slide or sheet; none for running text
+    unit: str = ""  # page, slide, sheet or part; none for running text
     count: int = 1
     titles: Sequence[str] = ()
-    sheet: Callable[[int], Sheet] | None = None
+    contents: str = ""  # for the heading, where the titles would be too many
+    # What to show instead of a section that needs more than so many characters, if anything.
+    describe: Callable[[int, int], str] = _never
+    source: str | None = None  # of a text file that is not shown as it is
 
     @classmethod
-    def of(cls, kind: str, text: str) -> "Document":
-        return cls(kind=kind, section=lambda _: Section(text))
+    def of(cls, kind: str, read: Callable[[], str]) -> "Document":
+        return cls(kind=kind, section=lambda _: Section(read()))
 
 
 class Reading(Struct, frozen=True):
@@ -49,13 +50,8 @@ class Reading(Struct, frozen=True):
     images: tuple[Image, ...] = ()
 
 
-class Table(Struct, frozen=True):
-    json: str  # a list of rows; as objects, a large table would take ten times the memory
-    summary: str  # the columns, and every choice that was made in reading them
-
-
-def row_text(cells: Sequence[Cell]) -> str:
-    shown = ["" if cell is None else str(cell) for cell in cells]
+def row_text(cells: Iterable[str]) -> str:
+    shown = list(cells)
     while shown and not shown[-1]:
         shown.pop()
     return " | ".join([cell.replace("|", "\\|") for cell in shown]).replace("\n", " / ")

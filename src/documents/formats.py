@@ -1,57 +1,90 @@
-"""Tells the format from the content. Names mislead: many an exported `.xls` is HTML or CSV."""
+"""Tells the format from the content. Names mislead: many an exported `.xls` is HTML or CSV.
+
+Each format's module is imported when a file needs it, so that a PDF does not wait for the others.
+"""
 
 import io
 import re
 import zipfile
 
-from src.core.text import decode
-from src.documents.document import PROTECTED, Document, Section, Unreadable
+from msgspec.structs import replace
+
+from src.core.text import decode_with_encoding
+from src.documents.bundle import Allowance, Member, open_bundle, unpack
+from src.documents.document import LOCKED, PROTECTED, Document, Section, Unreadable
 
 MAX_UNPACKED_BYTES = 300 << 20
 MAX_XML_BYTES = 60 << 20  # held as a tree, unlike a workbook's
 MAX_ARCHIVE_ENTRIES = 20_000
-_SUPPORTED = "PDF, Word, Excel, PowerPoint, HWPX, CSV, HTML and text files can be read."
-_PICTURE = "is a picture, not a document. Look at it with read_attached_images."
-_ARCHIVE = "is an archive, which is not supported. Ask for the files in it."
+_SUPPORTED = "PDF, Office, OpenDocument, Hangul, RTF, mail, zip, HTML and text files can be read."
+_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp(hei|mif|avif)"
 _REFUSED = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp(hei|mif|avif)": _PICTURE,
-    rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|EGGA\0|ALZ\x01|.{257}ustar[\0 ]": _ARCHIVE,
-    rb"\0...ftyp|ID3[\2-\4]|RIFF....(WAVE|AVI )|OggS\0|\x1aE\xdf\xa3": (
-        f"is audio or video, which is not supported. {_SUPPORTED}"
+    rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|EGGA\0|ALZ\x01|.{257}ustar[\0 ]": (
+        "is an archive of a kind that is not supported. Ask for a .zip, or for the files in it."
     ),
-    rb"\{\\rtf": "is RTF, which is not supported. Ask for it as .docx or PDF.",
-    rb"HWP Document File V": "is in the old Hangul format. Ask for it as .hwpx or PDF.",
-    rb"SCDSA\d|.{0,4}DRMONE|<## NASCA DRM": "is locked by DRM software. Ask for an unlocked copy.",
+    rb"\0...ftyp|ID3[\2-\4]|RIFF....(WAVE|AVI )|OggS\0|fLaC\0|\x1aE\xdf\xa3": (
+        "is audio or video. It can be heard only as an attachment of its own, named as such."
+    ),
+    rb"HWP Document File V": "is in the format of Hangul 97 or older. Ask for it as .hwpx or PDF.",
+    rb"SCDSA\d|.{0,4}DRMONE|<## NASCA DRM": LOCKED,
 }
-_OLD_FORMATS = {
-    "EncryptedPackage": PROTECTED,
-    "HwpSummaryInformation": "is in the old Hangul format (.hwp). Ask for it as .hwpx or PDF.",
-    "PowerPoint Document": "is in the old PowerPoint format (.ppt). Ask for it as .pptx or PDF.",
-    "WordDocument": "is in the old Word format (.doc). Ask for it as .docx or PDF.",
-}
-_BINARY_NAMES = (".pdf", ".docx", ".xlsx", ".pptx", ".hwpx")
-_PAGE_NAMES = (".html", ".htm", ".xhtml", ".xls", ".doc", ".canvas")
+_BINARY_NAMES = (".pdf", ".docx", ".xlsx", ".pptx", ".hwpx", ".hwp", ".ppt", ".msg", ".zip")
+_SHEET_NAMES = (".csv", ".tsv", ".xls", ".xlsx")
+_PAGE_NAMES = (".html", ".htm", ".xhtml", ".xls", ".xlsx", ".doc")
+_MAIL_NAMES = (".eml", ".mht", ".mhtml")
 
 
-def open_document(name: str, data: bytes) -> Document:
+def open_document(name: str, data: bytes, allowance: Allowance | None = None) -> Document:
+    """`allowance` is what is left of it, for a file that came out of another."""
+    allowance = allowance or Allowance()
     if not data:
         raise Unreadable("is empty.")
     if data.startswith((b"PK\3\4", b"PK\5\6")):
-        return _open_zip(data)
+        return _open_zip(data, allowance)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        return _open_compound(data)
+        return _open_compound(data, allowance)
     # Some servers put bytes before the header, but a text may also just mention it.
     if data.startswith(b"%PDF-") or (b"%PDF-" in data[:1024] and b"endobj" in data):
         from src.documents.pdf import open_pdf
 
         return open_pdf(data)
+    if data.startswith(b"{\\rtf"):
+        from src.documents.rtf import open_rtf
+
+        return open_rtf(data)
+    if re.match(_PICTURE, data, re.DOTALL):
+        return _open_picture(name, data)
     for signature, reason in _REFUSED.items():
         if re.match(signature, data, re.DOTALL):
             raise Unreadable(reason)
+    # Wikis export a ".doc" that is a web page in a mail's envelope.
+    is_export = name.lower().endswith((".doc", ".xls")) and b"MIME-Version:" in data[:1000]
+    if is_export or name.lower().endswith(_MAIL_NAMES):
+        from src.documents.mail import read_eml
+
+        return _bundle("mail", read_eml(data), allowance)
     return _open_text(name.lower(), data)
 
 
-def _open_zip(data: bytes) -> Document:
+def _bundle(kind: str, members: list[Member], allowance: Allowance) -> Document:
+    return open_bundle(kind, members, allowance, open_document)
+
+
+def _open_picture(name: str, data: bytes) -> Document:
+    from src.core.files import FileError
+    from src.images.prepare import prepare_slices
+
+    def section(_: int) -> Section:
+        try:
+            slices = prepare_slices(name, data)
+        except FileError as error:
+            return Section(f"[{error}]")
+        return Section("", lambda: slices, is_scan=True)
+
+    return Document(kind="picture", unit="picture", section=section)
+
+
+def _open_zip(data: bytes, allowance: Allowance) -> Document:
     archive = zipfile.ZipFile(io.BytesIO(data))
     entries, names = archive.infolist(), set(archive.namelist())
     size = sum(entry.file_size for entry in entries)
@@ -60,60 +93,90 @@ def _open_zip(data: bytes) -> Document:
             f"unpacks to {size >> 20:,} MB in {len(entries):,} parts, and the limit is "
             f"{MAX_UNPACKED_BYTES >> 20} MB in {MAX_ARCHIVE_ENTRIES:,}."
         )
-    manifest = archive.read("META-INF/manifest.xml") if "META-INF/manifest.xml" in names else b""
-    if b"encryption-data" in manifest or any(entry.flag_bits & 1 for entry in entries):
+    if any(entry.flag_bits & 1 for entry in entries):
         raise Unreadable(PROTECTED)
+    manifest = archive.read("META-INF/manifest.xml") if "META-INF/manifest.xml" in names else b""
+    if b"encryption-data" in manifest:
+        raise Unreadable(PROTECTED)
+    if "Index/Document.iwa" in names:
+        raise Unreadable("is an iWork file, which is not supported. Ask for a PDF.")
     folders = {name.partition("/")[0] for name in names if "[Content_Types].xml" in names}
     if "xl" in folders or b"opendocument.spreadsheet" in manifest[:1000]:
-        from src.documents.sheets import open_workbook
+        from src.documents.sheets.workbook import open_workbook
 
         return open_workbook(data, archive)
+    is_opendocument = bool(manifest) and "content.xml" in names
+    if not (folders & {"word", "ppt"} or is_opendocument or "Contents/section0.xml" in names):
+        return _bundle("zip archive", unpack(archive), allowance)
     if sum(entry.file_size for entry in entries if entry.filename.endswith(".xml")) > MAX_XML_BYTES:
         raise Unreadable(f"unpacks to more than the limit of {MAX_XML_BYTES >> 20} MB of text.")
-    from src.documents import office
-
     if "word" in folders:
-        return office.open_word(data)
-    if "ppt" in folders:
-        return office.open_slides(data)
-    if "Contents/section0.xml" in names:
-        return office.open_hwpx(archive)
-    if "content.xml" in names or "Index/Document.iwa" in names:
-        raise Unreadable("is an OpenDocument or iWork file, which is not supported. Ask for a PDF.")
-    raise Unreadable(_ARCHIVE)
+        from src.documents.word import open_docx
+
+        return open_docx(archive)
+    if is_opendocument:
+        from src.documents.opendocument import open_opendocument
+
+        return open_opendocument(archive)
+    from src.documents import via_dochan
+
+    return via_dochan.open_pptx(data, archive) if folders else via_dochan.open_hwpx(archive)
 
 
-def _open_compound(data: bytes) -> Document:
-    """The container of Office before 2007, of HWP, and of any Office file with a password."""
-    streams = [*_OLD_FORMATS, "Workbook", "Book"]
-    places = {data.find(f"{stream}\0".encode("utf-16-le")): stream for stream in streams}
-    places.pop(-1, None)
-    if not places:
-        raise Unreadable(f"is damaged, or of a type that is not supported. {_SUPPORTED}")
-    # The file's own stream is listed before those of anything embedded in it.
-    if reason := _OLD_FORMATS.get(places[min(places)]):
-        raise Unreadable(reason)
-    from src.documents.sheets import open_workbook
+def _open_compound(data: bytes, allowance: Allowance) -> Document:
+    """The container of Office before 2007, of Outlook, of HWP, and of a locked Office file."""
+    import olefile  # type: ignore[import-untyped]
 
-    return open_workbook(data, None)
+    has = olefile.OleFileIO(io.BytesIO(data)).exists
+    if has("\tDRMContent") or has("\x06DataSpaces/TransformInfo/DRMEncryptedTransform"):
+        raise Unreadable(LOCKED)
+    if has("EncryptedPackage"):
+        raise Unreadable(PROTECTED)
+    if has("Workbook") or has("Book"):
+        from src.documents.sheets.xls import open_xls
+
+        return open_xls(data)
+    if has("__properties_version1.0"):
+        from src.documents.mail import read_msg
+
+        return _bundle("mail", read_msg(data), allowance)
+    from src.documents import via_dochan
+
+    if has("WordDocument"):
+        return via_dochan.open_doc(data)
+    if has("PowerPoint Document"):
+        return via_dochan.open_ppt(data)
+    if has("FileHeader"):
+        return via_dochan.open_hwp(data)
+    raise Unreadable(f"is damaged, or of a type that is not supported. {_SUPPORTED}")
 
 
 def _open_text(name: str, data: bytes) -> Document:
     try:
-        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        text, encoding = decode_with_encoding(data)
     except ValueError as error:
         if name.endswith(_BINARY_NAMES):
             raise Unreadable("is damaged, or locked by DRM software.") from None
         raise Unreadable(
             f"is not supported: it is {error}. Ask for text saved as UTF-8. {_SUPPORTED}"
         ) from None
+    document = _open_decoded(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    if encoding == "utf-8":
+        return document
+    doubt = "" if encoding.startswith("utf") else " (if it looks garbled, ask for UTF-8)"
+    return replace(document, kind=f"{document.kind}, read as {encoding}{doubt}")
+
+
+def _open_decoded(name: str, text: str) -> Document:
     # Source that merely holds tags, such as a template, is shown as it is. A canvas has no suffix.
     is_source = re.search(r"\.[a-z]{1,10}$", name) and not name.endswith(_PAGE_NAMES)
     page = r"\s*<(!doctype html|html)" if is_source else r"\s*<(!|\?xml|h[1-6]\b|html|head|body"
     if re.match(page if is_source else page + r"|meta|div|p\b|table|style)", text, re.IGNORECASE):
         from src.documents.html import open_html
 
-        return open_html(text)
-    from src.documents.delimited import split
+        return open_html(text, as_sheets=name.endswith(_SHEET_NAMES))
+    if name.endswith(_SHEET_NAMES):
+        from src.documents.delimited import open_delimited
 
-    return Document(kind="text", section=lambda _: Section(text), sheet=lambda _: split(text))
+        return open_delimited(text)
+    return Document.of("text", lambda: text)

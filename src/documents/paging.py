@@ -2,34 +2,54 @@
 
 import re
 
+from msgspec import Struct
+
 from src.core.messages import Image
+from src.core.text import shorten
 from src.documents.document import Document, Reading, Unreadable
 from src.documents.formats import open_document
 
 
+class Limits(Struct, frozen=True):
+    chars: int
+    pages: int
+    scans: int
+
+
 def excerpt(
-    name: str, data: bytes, start: str, max_chars: int, max_pages: int, max_scans: int
+    name: str, data: bytes, start: str, limits: Limits, as_pictures: bool = False
 ) -> Reading:
     document = open_document(name, data)
-    index, offset = _position(start, document)
-    end = min(document.count, index + max_pages)
+    first, offset = _position(start, document)
+    index, end = first, min(document.count, first + limits.pages)
     shown: list[str] = []
     images: list[Image] = []
-    room, left = max_chars, 0
+    room, left = limits.chars, 0
     while index < end:
+        label = _label(document, index, offset)
+        wants_rows = index == first and ":" in start
+        if not wants_rows and (description := document.describe(index, room - len(label))):
+            label += f'[Too long to show, so described. To read its rows: start="{index + 1}:0".]\n'
+            if shown and len(label + description) > room:
+                break
+            shown.append(label + shorten(description, room - len(label)))
+            room -= len(shown[-1]) + 1
+            index += 1
+            continue
         section = document.section(index)
         if offset > len(section.text):
             raise Unreadable(f"has nothing at start={start!r}: that is past the end.")
-        label = _label(document, index, offset)
-        scan = section.scan if offset == 0 else None
         rest = len(section.text) - offset
         # Rather than split an ordinary page, leave it to the next read.
-        deferred = len(label) + rest > room and (rest < max_chars // 4 or room < 200)
-        if shown and (deferred or (scan and len(images) >= max_scans)):
+        if shown and len(label) + rest > room and (rest < limits.chars // 4 or room < 200):
             break
-        if scan:
-            images.append(scan())
-            label += f"[A scan: see its picture, number {len(images)} of this file.]\n"
+        if section.draw and offset == 0 and (section.is_scan or as_pictures):
+            drawn = section.draw() if len(images) < limits.scans else ()
+            if not drawn or (shown and len(images) + len(drawn) > limits.scans):
+                break
+            numbers = ", ".join(str(len(images) + n + 1) for n in range(len(drawn)))
+            label += f"[Shown as a picture: number {numbers} of this file.]\n"
+            images += drawn
         piece = _piece(section.text, offset, max(1, room - len(label)))
         shown.append(label + piece)
         room -= len(shown[-1]) + 1
@@ -37,8 +57,8 @@ def excerpt(
             offset += len(piece)
             break
         index, offset = index + 1, 0
-    body = "\n".join(shown) or "[It holds no text.]"
     ending = _what_is_left(document, index, offset, left) if index < document.count else ""
+    body = "\n".join(shown) or ("[It begins with a scan.]" if ending else "[It holds no text.]")
     if start and not ending:
         ending = "\n[That is the end.]"
     return Reading(f"{_heading(name, document)}\n{body}{ending}", tuple(images))
@@ -46,12 +66,19 @@ def excerpt(
 
 def whole(name: str, data: bytes) -> str:
     document = open_document(name, data)
-    return "\n".join(_label(document, i) + document.section(i).text for i in range(document.count))
+    if document.source is not None:
+        return document.source
+    texts = []
+    for index in range(document.count):
+        section = document.section(index)
+        note = "[A scan or picture, whose words are not in this text.]\n" if section.is_scan else ""
+        texts.append(_label(document, index) + note + section.text)
+    return "\n".join(texts)
 
 
 def _position(start: str, document: Document) -> tuple[int, int]:
     match = re.fullmatch(r"(\d{1,9})(?::(\d{1,12}))?", start.strip() or "1")
-    if not match or int(match[1]) > document.count:
+    if not match or int(match[1]) > max(1, document.count):
         hint = f", or a {document.unit} number up to {document.count}" if document.unit else ""
         raise Unreadable(f"has no start={start[:30]!r}. Give the one that a read ended with{hint}.")
     return max(0, int(match[1]) - 1), int(match[2] or 0)
@@ -66,18 +93,18 @@ def _piece(text: str, offset: int, room: int) -> str:
 def _heading(name: str, document: Document) -> str:
     about = document.kind
     if document.unit:
-        about += f", {document.count:,} {document.unit}{'s' * (document.count != 1)}"
-    if document.count > 1 and document.titles:
-        titles = ", ".join(f"{n} {title}" for n, title in enumerate(document.titles, 1))
-        about += f": {titles[:1500]}{'...' * (len(titles) > 1500)}"
+        about += f", {document.count:,} {document.unit}{'' if document.count == 1 else 's'}"
+    titles = ", ".join(f"{n} {title}" for n, title in enumerate(document.titles, 1))
+    if document.count > 1 and (contents := document.contents or titles):
+        about += f": {shorten(contents, 1500)}"
     return f"[{name[:255]}: {about}]"
 
 
 def _label(document: Document, index: int, offset: int = 0) -> str:
     if not document.unit:
         return ""
-    title = f": {document.titles[index][:100]}" if document.titles else ""
-    return f"--- {document.unit.title()} {index + 1}{title}{', continued' * bool(offset)} ---\n"
+    title = f": {document.titles[index][:150]}" if document.titles else ""
+    return f"--- {document.unit.title()} {index + 1}{title}{', continued' if offset else ''} ---\n"
 
 
 def _what_is_left(document: Document, index: int, offset: int, characters: int) -> str:

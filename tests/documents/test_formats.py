@@ -1,18 +1,22 @@
 """In this process, so that coverage sees the parsers. `test_worker` covers the way to them."""
 
-import datetime
 import io
+import zipfile
+from pathlib import Path
 
 import PIL.Image
 import pytest
 
 from src.documents.document import Unreadable
-from src.documents.paging import excerpt
+from src.documents.paging import Limits, excerpt, whole
 from tests.stack import samples
 
+# One Word document and one deck of slides, as LibreOffice saves them in other formats.
+SAVED = zipfile.ZipFile(Path(__file__).parent / "files" / "libreoffice.zip")
 
-def read(data, name="file"):
-    return excerpt(name, data, "", 20_000, 50, 5)
+
+def read(data, name="file", as_pictures=False):
+    return excerpt(name, data, "", Limits(20_000, 50, 5), as_pictures)
 
 
 def test_pdf_whatever_its_name():
@@ -41,6 +45,30 @@ def test_a_blank_page_is_no_scan():
     assert not read(samples.pdf(["", "Text"])).images
 
 
+def test_a_scan_is_never_a_silent_blank():
+    assert "A scan" in whole("a.pdf", samples.scanned_pdf())
+
+
+def test_a_picture_beside_text_is_announced_and_shown_on_request():
+    from pypdf import PdfReader, PdfWriter, Transformation
+
+    writer = PdfWriter(
+        clone_from=io.BytesIO(samples.pdf(["Sales rose, as the chart shows.\n" * 9]))
+    )
+    chart = PdfReader(io.BytesIO(samples.scanned_pdf())).pages[0]
+    writer.pages[0].merge_transformed_page(chart, Transformation().scale(0.4))
+    writer.write(output := io.BytesIO())
+    reading = read(output.getvalue())
+    assert "read it with as_pictures" in reading.text and not reading.images
+    assert len(read(output.getvalue(), as_pictures=True).images) == 1
+
+
+@pytest.mark.parametrize(("height", "shown"), [(704, "~~30~~"), (698, "30"), (712, "30")])
+def test_only_a_line_through_the_letters_strikes_them_out(height, shown):
+    page = f"BT /F1 12 Tf 50 700 Td <00330030> Tj ET 50 {height} m 74 {height} l S"
+    assert read(samples.pdf_of_streams([page.encode()])).text.endswith(f"---\n{shown}")
+
+
 def test_a_huge_picture_is_not_drawn():
     data = samples.scanned_pdf().replace(b"/Width 620", b"/Width 65000")
     reading = read(data.replace(b"/Height 877", b"/Height 65000"))
@@ -55,7 +83,7 @@ def test_pdf_forms_and_comments():
     writer.add_annotation(0, Text(rect=(0, 0, 9, 9), text="확인 필요"))
     writer.add_annotation(0, {"/Subtype": "/Widget", "/FT": "/Tx", "/T": "Team", "/V": "영업"})
     writer.write(output := io.BytesIO())
-    assert "[Comment: 확인 필요]\n[Form field Team: 영업]" in read(output.getvalue()).text
+    assert "[comment: 확인 필요]\n[Form field Team: 영업]" in read(output.getvalue()).text
 
 
 @pytest.mark.parametrize("make", [samples.docx, samples.hwpx])
@@ -68,28 +96,151 @@ def test_word_headings_headers_comments_and_merges():
     def edit(document):
         document.add_heading("Terms", 2)
         document.sections[0].header.paragraphs[0].text = "Confidential"
-        document.add_comment(document.paragraphs[0].runs, "Too vague")
+        document.add_comment(document.paragraphs[0].runs, "Vague", author="Legal")
         document.tables[0].cell(0, 0).merge(document.tables[0].cell(0, 1))
 
     text = read(samples.docx(["Body", [["wide", "", "last"]]], edit)).text
-    for part in ("## Terms", "[Header]\nConfidential", "[Comments]\nToo vague", "wide |  | last"):
+    for part in (
+        "## Terms",
+        "[header: Confidential]",
+        "Body[comment by Legal: Vague]",
+        "wide |  | last",
+    ):
         assert part in text
 
 
-def test_word_is_read_with_its_changes_accepted():
-    changes = (
-        "<w:del><w:r><w:delText>old</w:delText></w:r></w:del><w:ins><w:r><w:t>new</w:t></w:r>"
-        "</w:ins><w:sdt><w:sdtContent><w:r><w:tab/><w:t>chosen</w:t></w:r></w:sdtContent></w:sdt>"
+def in_word(xml):
+    return read(
+        samples.edited(samples.docx(["Is "]), "word/document.xml", "</w:r>", f"</w:r>{xml}")
     )
-    data = samples.edited(samples.docx(["Is "]), "word/document.xml", "</w:r>", "</w:r>" + changes)
-    assert read(data).text.endswith("\nIs new\tchosen")
+
+
+def test_tracked_changes_show_with_their_authors():
+    changes = (
+        '<w:del w:author="Buyer"><w:r><w:delText>30</w:delText></w:r></w:del>'
+        '<w:ins w:author="Seller"><w:r><w:t>60</w:t></w:r>'
+        '<w:del w:author="Legal"><w:r><w:delText>0</w:delText></w:r></w:del></w:ins>'
+        "<w:sdt><w:sdtContent><w:r><w:t> days</w:t></w:r></w:sdtContent></w:sdt>"
+    )
+    assert in_word(changes).text.endswith(
+        "\nIs [deleted by Buyer: 30][inserted by Seller: 60[deleted by Legal: 0]] days"
+    )
+
+
+def test_equations_check_boxes_and_text_boxes():
+    math = '<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">'
+    fraction = "<m:f><m:num><m:r><m:t>a</m:t></m:r></m:num><m:den><m:r><m:t>b</m:t></m:r></m:den>"
+    assert "$\\frac{a}{b}$" in in_word(f"{math}{fraction}</m:f></m:oMath>").text
+    field = '<w:r><w:fldChar w:fldCharType="{}">{}</w:fldChar></w:r>'
+    box = field.format("begin", "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>")
+    box += "<w:r><w:instrText>FORMCHECKBOX</w:instrText></w:r>" + field.format("end", "")
+    assert "Is [x] yes" in in_word(f"{box}<w:r><w:t>yes</w:t></w:r>").text
+    inside = "<w:txbxContent><w:p><w:r><w:t>Boxed</w:t></w:r></w:p></w:txbxContent>"
+    shape = f"<w:r><w:pict><v:shape><v:textbox>{inside}</v:textbox></v:shape></w:pict></w:r>"
+    assert "Boxed" in in_word(shape).text
+
+
+def test_marks_and_numbers_in_word_also_inside_a_table():
+    def edit(document):
+        for paragraph in (document.paragraphs[0], document.tables[0].cell(0, 0).paragraphs[0]):
+            paragraph.add_run("1,").font.strike = paragraph.add_run("000").font.strike = True
+            paragraph.add_run("350")
+            paragraph.add_run("1").font.superscript = paragraph.add_run("x").font.hidden = True
+        for text in ("첫째", "둘째"):
+            document.add_paragraph(text, style="List Number")
+
+    text = read(samples.docx(["", [["", "b"]]], edit)).text
+    assert text.count("~~1,000~~350<sup>1</sup>[hidden text: x]") == 2
+    assert text.endswith("1. 첫째\n2. 둘째")
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("terms.odt", ["[deleted by Buyer: thirty][inserted by Seller: sixty]", "2. 둘째"]),
+        ("terms.odt", ["[comment by Legal: Too vague]", "350<sup>1</sup> H<sub>2</sub>O"]),
+        ("terms.doc", ["changes read as accepted", "Is sixty", "Legal: Too vague", "350<sup>1"]),
+        ("terms.rtf", ["~~thirty~~sixty", "comment: Too vague", "350^1", "2. 둘째"]),
+        ("terms.pdf", ["~~thirty~~sixty", "350<sup>1</sup>", "\n지점 매출\n"]),
+    ],
+)
+def test_one_text_in_other_formats(name, parts):
+    text = read(SAVED.read(name)).text
+    assert [p for p in [*parts, "계약금액: ~~1,000~~1,200", "Confidential"] if p not in text] == []
+
+
+@pytest.mark.parametrize("name", ["plan.ppt", "plan.odp"])
+def test_slides_in_other_formats(name):
+    first, second = read(SAVED.read(name)).text.split("--- Slide 2 ---")
+    assert "계획" in first and "350<sup>1</sup>" in first and "[Notes]\n천천히" in first
+    assert "Backup" in second and "not shown" in second
+
+
+@pytest.mark.parametrize(
+    ("family", "label", "shown"),
+    [
+        ("decimal", "제%1조", "제2조"),
+        ("ganada", "%1.", "나."),
+        ("decimalEnclosedCircle", "%1", "②"),
+    ],
+)
+def test_korean_list_numbers(family, label, shown):
+    data = samples.docx([], lambda d: [d.add_paragraph("갑", "List Number") for _ in range(2)])
+    file = zipfile.ZipFile(io.BytesIO(data))
+    parts = {name: file.read(name) for name in file.namelist()}
+    numbering = parts["word/numbering.xml"].decode().replace('"decimal"', f'"{family}"')
+    parts["word/numbering.xml"] = numbering.replace('"%1."', f'"{label}"')
+    assert read(samples.archive(parts)).text.endswith(f"\n{shown} 갑")
+
+
+def test_threaded_comments_on_a_slide():
+    from pptx.opc.package import Part
+    from pptx.opc.packuri import PackURI
+
+    def edit(deck):
+        slide = deck.slides[0].part
+        for name, kind, xml in [
+            ("authors", "authors", '<authorLst><author id="A" name="Legal"/></authorLst>'),
+            ("comments/1", "comments", '<l><cm authorId="A"><txBody><p>Why?</p></txBody></cm></l>'),
+        ]:
+            part = Part(PackURI(f"/ppt/{name}.xml"), "application/xml", slide.package, xml.encode())
+            slide.relate_to(
+                part, f"http://schemas.microsoft.com/office/2018/10/relationships/{kind}"
+            )
+
+    assert "[comment by Legal: Why?]" in read(samples.pptx([("계획", "")], edit)).text
+
+
+def test_hwp():
+    assert read(samples.hwp("제1조 목적")).text == "[file: Hangul]\n제1조 목적"
+
+
+def test_tracked_changes_in_hwpx():
+    marks = (
+        '<hp:deleteBegin Id="1" TcId="1"/>30<hp:deleteEnd Id="1" TcId="1"/>'
+        '<hp:insertBegin Id="2" TcId="2"/>60<hp:insertEnd Id="2" TcId="2"/>'
+    )
+    head = (
+        '<head xmlns="http://www.hancom.co.kr/hwpml/2011/head"><refList><trackChanges>'
+        '<trackChange id="1" type="Delete" authorID="1"/>'
+        '<trackChange id="2" type="Insert" authorID="1"/></trackChanges><trackChangeAuthors>'
+        '<trackChangeAuthor id="1" name="법무"/></trackChangeAuthors></refList></head>'
+    )
+    data = samples.edited(samples.hwpx(["기한 ?일"], head), "Contents/section0.xml", "?", marks)
+    assert read(data).text.endswith("기한 [deleted by 법무: 30][inserted by 법무: 60]일")
 
 
 def test_an_external_entity_is_not_followed(tmp_path):
     (tmp_path / "own.txt").write_text("private")
     doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "own.txt").as_uri()}">]><hs:sec'
     data = samples.edited(samples.hwpx(["a-b"]), "Contents/section0.xml", "<hs:sec", doctype)
-    assert read(samples.edited(data, "Contents/section0.xml", "a-b", "a&e;b")).text.endswith("\nab")
+    with pytest.raises(Unreadable, match="damaged"):
+        read(samples.edited(data, "Contents/section0.xml", "a-b", "a&e;b"))
+    data = samples.edited(samples.docx(["a-b"]), "word/document.xml", "a-b", "a&e;b")
+    doctype = doctype.replace("<hs:sec", "<w:document")
+    assert (
+        read(samples.edited(data, "word/document.xml", "<w:document", doctype)).text[-3:] == "\nab"
+    )
 
 
 def test_slides_with_notes_and_charts():
@@ -104,8 +255,11 @@ def test_slides_with_notes_and_charts():
         deck.slides[1].element.set("show", "0")
 
     text = read(samples.pptx([("계획", "천천히"), ("Backup", "")], edit)).text
-    assert "--- Slide 1 ---\n계획\n[Notes]\n천천히\n--- Slide 2 ---\n[Hidden slide]\nBackup" in text
-    assert "Sales | Q1: 3 | Q2: 4" in text
+    assert (
+        "--- Slide 1 ---\n# 계획\n[Notes]\n천천히\n--- Slide 2 ---\n[Hidden slide]\n# Backup"
+        in text
+    )
+    assert "Category | Sales\nQ1 | 3\nQ2 | 4" in text
 
 
 def test_notes_in_a_plain_text_box():
@@ -114,31 +268,6 @@ def test_notes_in_a_plain_text_box():
         placeholder.getparent().remove(placeholder)
 
     assert read(samples.pptx([("계획", "천천히")], edit)).text.endswith("계획\n[Notes]\n천천히")
-
-
-def test_every_sheet_with_its_values():
-    def edit(book):
-        book["Old"].sheet_state = "hidden"
-        book["매출"].row_dimensions[1].hidden = True
-
-    when = datetime.datetime.fromisoformat("2026-03-01 09:30")
-    rows = [[when.date(), when, 0.1 + 0.2, 7, "#DIV/0!", datetime.timedelta(hours=30)]]
-    text = read(samples.xlsx({"매출": rows, "Old": [["x"]]}, edit)).text
-    assert "2026-03-01 | 2026-03-01 09:30:00 | 0.3 | 7 | #DIV/0! | 30:00:00" in text
-    assert "hidden or filtered rows" in text
-    assert "--- Sheet 2: Old (hidden) ---" in text
-
-
-@pytest.mark.parametrize(("result", "shown"), [("", "=A1&B1"), ("0", "=A1&B1"), ("12", "12")])
-def test_a_formula_is_shown_only_if_it_has_no_result(result, shown):
-    data = samples.xlsx([[1, 2, "=A1&B1"]])
-    data = samples.edited(data, "xl/worksheets/sheet1.xml", "</f><v>", f"</f><v>{result}")
-    assert read(data).text.endswith(f"1 | 2 | {shown}")
-
-
-def test_a_sparse_sheet_does_not_spoil_the_others():
-    data = samples.xlsx({"A": [[1]], "B": [["kept"]]}, lambda b: b["A"].cell(1048576, 16384, 2))
-    assert "stray cells" in read(data).text and "kept" in read(data).text
 
 
 def test_a_canvas():
@@ -158,52 +287,42 @@ def test_source_is_shown_as_it_is(source):
     assert read(source.encode(), "a.vue").text == f"[a.vue: text]\n{source}"
 
 
+@pytest.mark.parametrize("tag", ["<font size=2>", "<div>", "<table><tr><td>"])
+def test_tags_that_are_never_closed(tag):
+    page = f"<html><body>{f'{tag}line<br>' * 3000}<script>x()</script>END"
+    text = whole("mail.html", page.encode())
+    assert text.count("line") == 3000 and text.endswith("END")
+
+
+def test_marks_in_html():
+    page = b"<p><s>10</s>20<sup>1</sup> <input type=checkbox checked>yes"
+    assert read(page).text.endswith("~~10~~20<sup>1</sup> [x] yes")
+
+
 NOTE = "안녕하세요\n오늘 회의는 3시".encode()
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        NOTE[:-1],
-        "id,branch\n1,강남".encode()[:-1],
-        NOTE[:16] + b"\xa0" + NOTE[16:],
-        "\ufeff네".encode()[:-1],
-        NOTE.decode().encode("cp949")[:-1],
-        NOTE.decode().encode("utf-16")[:-1],
-        "naïve “quoted” €5, Größe, ação, café".encode("cp1252"),
-    ],
-    ids=range(7),
-)
-def test_a_bad_byte_or_another_encoding_is_refused_and_not_garbled(data):
+@pytest.mark.parametrize("data", [NOTE[:-1], NOTE * 9 + b"\xa0" + NOTE, "\ufeff네".encode()[:-1]])
+def test_damaged_text_is_refused(data):
     with pytest.raises(Unreadable, match="saved as UTF-8"):
         read(data, "a.txt")
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("회의는 3시", "cp949"),
-        ("책 처리 확인", "cp949"),
-        ("cafÃ© \ufffd", "utf-8"),
-    ],
-)
-def test_a_sound_text_is_not_taken_for_a_damaged_one(text, encoding):
-    assert read(text.encode(encoding), "a.txt").text == f"[a.txt: text]\n{text}"
-
-
-def compound(*streams):
-    names = b"".join(name.encode("utf-16-le").ljust(128, b"\0") for name in streams)
-    return b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(512, b"\0") + names
+def test_an_encoding_is_named_unless_it_is_utf8():
+    assert read("cafÃ© \ufffd".encode(), "a.txt").text == "[a.txt: text]\ncafÃ© \ufffd"
+    heading, text = read("회의는 3시".encode("cp949"), "a.txt").text.split("\n")
+    assert "read as cp949" in heading and text == "회의는 3시"
 
 
 REFUSED = {
     "is empty": lambda: b"",
     "password-protected": lambda: samples.locked_pdf(["a"], "secret"),
-    "without a password": lambda: compound("Root Entry", "EncryptedPackage"),
-    "old Word": lambda: compound("Root Entry", "WordDocument", "Workbook"),
-    "old Hangul": lambda: compound("Root Entry", "\x05HwpSummaryInformation"),
-    "archive": lambda: samples.archive({"a.txt": "a"}),
-    "read_attached_images": lambda: b"\x89PNG\r\n\x1a\n",
+    "without a password": lambda: samples.compound({"EncryptedPackage": b"x"}),
+    "is password": lambda: samples.hwp("a", flags=2),
+    "locked by DRM": lambda: samples.hwp("a", flags=16),
+    "Hangul 97": lambda: b"HWP Document File V3.00",
+    "Ask for a .zip": lambda: b"7z\xbc\xaf\x27\x1c",
+    "is damaged": lambda: samples.compound({"PowerPoint Document": b""} | {"Other": b"x"}),
     "DRM": lambda: b"SCDSA004\0\0",
     "not supported": lambda: bytes(range(256)) * 3,
 }

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from src.documents import FRAME_CHARS
 from src.documents.document import Unreadable
-from src.documents.paging import excerpt
+from src.documents.paging import Limits, excerpt
 from tests.stack import samples
 
 
 def reads(data, max_chars, max_pages=50):
     start = ""
     while True:
-        text = excerpt("f", data, start, max_chars, max_pages, 5).text
+        text = excerpt("f", data, start, Limits(max_chars, max_pages, 5)).text
         assert len(text) <= max_chars + FRAME_CHARS
         yield text
         if not (more := re.search(r'start="(.*)"\.\]$', text)):
@@ -30,7 +30,7 @@ def test_reading_on_gives_each_character_once(text, limit):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda words: samples.xlsx({"A": [words[:900]], "B": [[w] for w in words[900:]]}),
+        lambda words: samples.docx([" ".join(words[:900]), [[w] for w in words[900:]]]),
         lambda words: samples.pdf(
             [
                 "\n".join(" ".join(words[i : i + 10]) for i in range(n, n + 500, 10))
@@ -59,4 +59,10 @@ def test_a_text_of_exactly_the_limit_is_whole():
 @pytest.mark.parametrize("start", ["9", "next", "-1", "1:999"])
 def test_a_wrong_start(start):
     with pytest.raises(Unreadable, match="start="):
-        excerpt("f", samples.pdf(["one"]), start, 1000, 5, 5)
+        excerpt("f", samples.pdf(["one"]), start, Limits(1000, 5, 5))
+
+
+def test_a_contract_of_120_pages_is_one_read_where_the_limits_allow():
+    pages = [f"제{page}조 대금은 30일 안에 지급한다.\n" * 60 for page in range(1, 121)]
+    (text,) = reads(samples.pdf(pages), 300_000, max_pages=1000)
+    assert text.count("지급한다") == 120 * 60

@@ -1,7 +1,9 @@
 """Sample files, built at run time."""
 
 import io
+import struct
 import zipfile
+from email.message import EmailMessage
 from xml.sax.saxutils import escape
 
 
@@ -123,7 +125,7 @@ def _fill(table, rows):
             table.cell(y, x).text = text
 
 
-def hwpx(blocks: list) -> bytes:
+def hwpx(blocks: list, head: str = "<head/>") -> bytes:
     """Blocks as for `docx`."""
 
     def paragraph(block):
@@ -146,4 +148,94 @@ def hwpx(blocks: list) -> bytes:
         'xmlns:hp="http://www.hancom.co.kr/hwpml/2011/paragraph">'
         f"{''.join(map(paragraph, blocks))}</hs:sec>"
     )
-    return archive({"mimetype": "application/hwp+zip", "Contents/section0.xml": section})
+    parts = {"Contents/header.xml": head, "Contents/section0.xml": section}
+    return archive({"mimetype": "application/hwp+zip", **parts})
+
+
+def eml(body: str, attachments: dict[str, bytes] = {}, html: str = "") -> bytes:
+    mail = EmailMessage()
+    mail["From"], mail["To"], mail["Subject"] = "sales@example.com", "buyer@example.com", "견적"
+    mail.set_content(body, cte="base64")
+    if html:
+        mail.add_alternative(html, subtype="html")
+    for name, data in attachments.items():
+        mail.add_attachment(data, "application", "octet-stream", filename=name)
+    return mail.as_bytes()
+
+
+def compound(tree: dict) -> bytes:
+    """The container of old Office files. A value is a stream's bytes, under 4 KB, or a dict."""
+    end, free = 0xFFFFFFFE, 0xFFFFFFFF
+    entries, stream, chain = [], bytearray(), []
+
+    def add(name, content, kind):
+        entry = {"name": name, "kind": kind, "next": free, "child": free, "at": end, "size": 0}
+        entries.append(entry)
+        if isinstance(content, dict):
+            previous, link = entry, "child"
+            for child in sorted(content, key=lambda name: (len(name), name.upper())):
+                previous[link] = len(entries)
+                is_folder = isinstance(content[child], dict)
+                previous, link = add(child, content[child], 1 if is_folder else 2), "next"
+        elif content:
+            entry.update(at=len(chain), size=len(content))
+            stream.extend(content + bytes(-len(content) % 64))
+            chain.extend([*range(len(chain) + 1, len(stream) // 64), end])
+        return entry
+
+    add("Root Entry", tree, 5).update(at=1, size=len(stream))
+    directory = b"".join(
+        struct.pack(
+            "<64sHBBIII36xIQ",
+            *(each["name"].encode("utf-16-le"), 2 * len(each["name"]) + 2, each["kind"], 1),
+            *(free, each["next"], each["child"], each["at"], each["size"]),
+        )
+        for each in entries
+    )
+    small_table = struct.pack(f"<{len(chain)}I", *chain) + b"\xff" * (-4 * len(chain) % 512)
+    table, starts, body = [0xFFFFFFFD], [], b""
+    for part in (bytes(stream), small_table, directory):
+        starts.append(len(table))
+        body += part + bytes(-len(part) % 512)
+        table += [*range(len(table) + 1, len(body) // 512 + 1), end]
+    head = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + struct.pack(
+        "<16x5H6x10I",
+        *(0x3E, 3, 0xFFFE, 9, 6, 0, 1, starts[2], 0, 4096),
+        *(starts[1], len(small_table) // 512, end, 0, 0),
+    )
+    sectors = struct.pack(f"<{len(table)}I", *table)
+    return head.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + body
+
+
+def hwp(text: str, flags: int = 0) -> bytes:
+    """One paragraph. The flag 2 stands for a password, and 16 for DRM."""
+
+    def record(tag, level, data):
+        return struct.pack("<I", tag | level << 10 | len(data) << 20) + data
+
+    head = b"HWP Document File".ljust(32, b"\0") + struct.pack("<II", 0x05000300, flags)
+    paragraph = record(66, 0, struct.pack("<I20x", len(text) + 1))
+    paragraph += record(67, 1, f"{text}\r".encode("utf-16-le"))
+    return compound(
+        {
+            "FileHeader": head.ljust(256, b"\0"),
+            "DocInfo": record(16, 0, struct.pack("<H24x", 1)),
+            "BodyText": {"Section0": paragraph},
+        }
+    )
+
+
+def msg(subject: str, body: str, attachment: tuple[str, bytes]) -> bytes:
+    def storage(head, properties):
+        streams = {}
+        for id, value in properties.items():
+            kind = {str: 0x1F, bytes: 0x102, int: 3}[type(value)]
+            if kind != 3:
+                data = value.encode("utf-16-le") if kind == 0x1F else value
+                streams[f"__substg1.0_{id:04X}{kind:04X}"], value = data, len(data)
+            head += struct.pack("<HHIQ", kind, id, 6, value)
+        return streams | {"__properties_version1.0": head}
+
+    attached = storage(bytes(8), {0x3705: 1, 0x3707: attachment[0], 0x3701: attachment[1]})
+    message = storage(struct.pack("<8x4I8x", 0, 1, 0, 1), {0x37: subject, 0x1000: body})
+    return compound(message | {"__attach_version1.0_#00000000": attached})

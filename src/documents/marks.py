@@ -1,0 +1,34 @@
+"""How every format shows what plain text would lose. A mark is its opening and its closing."""
+
+Mark = tuple[str, str]
+
+STRUCK: Mark = ("~~", "~~")
+RAISED: Mark = ("<sup>", "</sup>")
+LOWERED: Mark = ("<sub>", "</sub>")
+HIDDEN: Mark = ("[hidden text: ", "]")
+
+
+def by(what: str, author: str | None) -> Mark:
+    """`what` is inserted, deleted or comment."""
+    author = (author or "").strip()
+    return (f"[{what} by {author}: " if author else f"[{what}: ", "]")
+
+
+def marked(text: str, mark: Mark) -> str:
+    return f"{mark[0]}{text}{mark[1]}" if text.strip() else text
+
+
+def joined(text: str) -> str:
+    """Editors cut a number into several runs at will, and each run has been marked."""
+    for opening, closing in (STRUCK, RAISED, LOWERED):
+        text = text.replace(closing + opening, "")
+    return text
+
+
+def checkbox(is_ticked: bool | None) -> str:
+    return "[x] " if is_ticked else "[ ] "
+
+
+def picture(description: str | None) -> str:
+    words = " ".join((description or "").split())
+    return f"[picture, not shown: {words}]" if words else "[picture, not shown]"
