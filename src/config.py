@@ -9,6 +9,7 @@ from src.runtime.timings import Timings
 
 Provider = Literal["openai", "bedrock", "xai", "gemini", "compatible"]
 ImageProvider = Literal["openai", "bedrock", "xai", "gemini", "novelai", "none"]
+SpeechProvider = Literal["auto", "openai", "xai", "gemini", "compatible", "none"]
 Language = Literal["ko", "en", "auto"]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
@@ -136,6 +137,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_output_tokens: Annotated[int, by_model("Per hop, reasoning included", 256)] = 4096
     image_provider: Annotated[ImageProvider, about("Who draws")] = "openai"
     image_model: Annotated[str, about("Any id of that service; unset, a current one")] = ""
+    speech_provider: Annotated[
+        SpeechProvider, about("Who transcribes; `auto` is one with a key, `LLM_PROVIDER` first")
+    ] = "auto"
+    speech_model: Annotated[
+        str, about("Any id of that service; unset, a current one. `compatible` needs it")
+    ] = ""
     openai_api_key: Annotated[str, about("For OpenAI", secret=True)] = ""
     openai_base_url: Annotated[str, url("A gateway in front of OpenAI")] = (
         "https://api.openai.com/v1"

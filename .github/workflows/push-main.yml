@@ -66,6 +66,8 @@ jobs:
           MAX_OUTPUT_TOKENS: ${{ secrets.MAX_OUTPUT_TOKENS || vars.MAX_OUTPUT_TOKENS }}
           IMAGE_PROVIDER: ${{ secrets.IMAGE_PROVIDER || vars.IMAGE_PROVIDER }}
           IMAGE_MODEL: ${{ secrets.IMAGE_MODEL || vars.IMAGE_MODEL }}
+          SPEECH_PROVIDER: ${{ secrets.SPEECH_PROVIDER || vars.SPEECH_PROVIDER }}
+          SPEECH_MODEL: ${{ secrets.SPEECH_MODEL || vars.SPEECH_MODEL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           OPENAI_BASE_URL: ${{ secrets.OPENAI_BASE_URL || vars.OPENAI_BASE_URL }}
           XAI_API_KEY: ${{ secrets.XAI_API_KEY }}

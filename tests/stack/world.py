@@ -18,6 +18,7 @@ from tests.stack.models import Models
 from tests.stack.slack import APP, BOT, TEAM, Message, Slack
 from tests.stack.slack.chat import answer
 from tests.stack.slack.message import controls
+from tests.stack.speech import Speech
 from tests.stack.tavily import Tavily
 
 # A busy machine is not an outage. A test of a timeout shortens the one that it is about.
@@ -66,6 +67,7 @@ class World:
         self.functions = aws.Lambda(internet, self.run, self.aws_calls)
         self.models = Models(internet)
         self.tavily, self.drawing = Tavily(internet), Drawing(internet)
+        self.speech = Speech(internet)
         self.environment = {
             **internet.environment,
             "AWS_LAMBDA_FUNCTION_NAME": aws.FUNCTION,
