@@ -7,6 +7,17 @@ from src.core.files import Attachment, FileError
 
 _MAX_NAMED = 30
 _PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".heif", ".avif")
+_RECORDING_NAMES = (".m4a", ".mp3", ".mp4", ".mov", ".wav", ".ogg", ".opus", ".flac", ".webm")
+
+
+def is_recording(file: Attachment) -> bool:
+    """Source code may be labelled as video by its suffix, as TypeScript is."""
+    return (
+        file.is_voice_clip
+        or file.media_type.startswith("audio/")
+        or file.media_type in ("video/mp4", "video/quicktime", "video/webm")
+        or file.name.lower().endswith(_RECORDING_NAMES)
+    )
 
 
 def is_picture(file: Attachment) -> bool:
@@ -37,7 +48,7 @@ def label(files: Sequence[Attachment]) -> str:
         file.name if names.count(name) == 1 else f"{file.name} (id {file.id})"
         for file, name in zip(files[:_MAX_NAMED], names, strict=False)
     ]
-    return ", ".join(shown) + ", ..." * (len(files) > _MAX_NAMED)
+    return ", ".join(shown) + (", ..." if len(files) > _MAX_NAMED else "")
 
 
 def _plain(name: str) -> str:

@@ -1,17 +1,20 @@
 """The documents of a conversation."""
 
+import functools
 from typing import Annotated
 
 from src import documents
 from src.core.files import Attachment, FileError
 from src.core.messages import Image
 from src.runtime.tasks import spawn
-from src.tools.attachments import is_picture, label, pick
+from src.tools.attachments import is_picture, is_recording, label, pick
 from src.tools.context import ToolContext
+from src.tools.recordings import transcript
 from src.tools.registry import Output, ToolError, tool
 
 MAX_FILES = 10  # as many as one Slack message can carry
-FULL_READS = 3  # more files than this share the characters of this many
+FULL_READS = 3  # more files than this share the characters of this many ...
+MAX_SHARED_CHARS = 400_000  # ... and never more than a large model takes beside the conversation
 
 
 def find_file(context: ToolContext, wanted: str) -> Attachment:
@@ -37,19 +40,25 @@ def download(context: ToolContext, file: Attachment) -> bytes:
     return context.files.read(file.id, limit, context.deadline)
 
 
+def _chars_per_call(context: ToolContext) -> int:
+    per_file = context.settings.max_doc_chars
+    return max(per_file, min(FULL_READS * per_file, MAX_SHARED_CHARS))
+
+
 def _longest_result(context: ToolContext) -> int:
-    return FULL_READS * context.settings.max_doc_chars + (MAX_FILES + 1) * documents.FRAME_CHARS
+    return _chars_per_call(context) + (MAX_FILES + 1) * documents.FRAME_CHARS
 
 
-@tool(effect="none", timeout=60, max_chars=_longest_result)
+@tool(effect="none", timeout=180, max_chars=_longest_result)  # a long recording takes minutes
 def read_attached_document(
     context: ToolContext,
     file: Annotated[str, "A name or id. Default: this message's documents, else the newest"] = "",
     start: Annotated[str, "Where a cut read said to go on, or a page, slide or sheet number"] = "",
+    as_pictures: Annotated[bool, "Also show a PDF's pages, for charts and layout"] = False,
 ) -> Output:
-    """Read documents attached to this message or earlier in the thread: PDF (scans too), Word,
-    Excel, PowerPoint, HWPX, CSV, HTML, canvases, code and text. A long one comes in parts.
-    For totals, counts or searches over a table, use python_exec, which sees every row."""
+    """Read files attached to this message or earlier in the thread: PDF (scans too), Office,
+    Hangul, mail, zip, CSV, canvases, text and recordings. A long one comes in parts.
+    For totals, counts or searches over a long table, use python_exec, which sees every row."""
     chosen = [find_file(context, file)] if file.strip() else current_documents(context)
     if start.strip() and len(chosen) > 1:
         raise ToolError(f"With `start`, also name the `file`: {label(chosen)}.")
@@ -57,7 +66,14 @@ def read_attached_document(
     texts: list[str] = []
     images: list[Image] = []
     failures = 0
-    for reading in [spawn(_read, context, each, start, len(chosen)) for each in chosen]:
+    read = functools.partial(
+        read_file,
+        max_chars=min(context.settings.max_doc_chars, _chars_per_call(context) // len(chosen)),
+        max_scans=documents.MAX_SCANS // len(chosen),
+        start=start,
+        as_pictures=as_pictures,
+    )
+    for reading in [spawn(read, context, each) for each in chosen]:
         try:
             texts.append(reading.result().text)
             images += reading.result().images
@@ -75,15 +91,28 @@ def read_attached_document(
     return Output("\n\n".join(texts), tuple(images))
 
 
-def _read(context: ToolContext, file: Attachment, start: str, among: int) -> documents.Reading:
+def read_file(
+    context: ToolContext,
+    file: Attachment,
+    *,
+    max_chars: int,
+    max_scans: int,
+    start: str = "",
+    as_pictures: bool = False,
+) -> documents.Reading:
+    if is_recording(file):
+        data = f"[Transcribed by machine]\n{transcript(context, file)}".encode(errors="replace")
+    else:
+        data = download(context, file)
     is_canvas = file.media_type == "text/html" and not file.name.lower().endswith((".html", ".htm"))
     reading = documents.read_document(
-        file.name + ".html" * is_canvas,  # a canvas's name is a title, and may end in anything
-        download(context, file),
-        max_chars=context.settings.max_doc_chars * FULL_READS // max(among, FULL_READS),
+        f"{file.name}.html" if is_canvas else file.name,  # a title may end in anything
+        data,
+        max_chars=max_chars,
         max_pages=context.settings.max_doc_pages,
-        max_scans=min(documents.MAX_SCANS, MAX_FILES // among),
+        max_scans=max_scans,
         start=start,
+        as_pictures=as_pictures,
         deadline=context.deadline,
     )
     if not file.by_bot:

@@ -50,15 +50,39 @@ def test_one_bad_file_does_not_hide_the_others(tool_context):
     assert "Picture 1: 4.png" in result.text
 
 
-def test_heic_is_seen_through_its_thumbnail(tool_context):
+def test_heic(tool_context):
+    path = Path(__file__).parents[1] / "documents" / "files" / "red.heic"
+    widths, result = look(tool_context(files=LocalFiles([path])))
+    assert (
+        widths == [96] and Image.open(io.BytesIO(result.images[0].data)).getpixel((9, 9))[0] > 240
+    )
+
+
+def test_a_tall_screenshot_comes_in_slices_that_cover_it_unshrunk(tool_context):
+    tall = Image.new("RGB", (800, 7000), "white")
+    tall.putpixel((0, 0), (255, 0, 0))
+    tall.putpixel((0, 6999), (0, 0, 255))
+    tall.save("chat.png")
+    widths, result = look(tool_context(files=LocalFiles([Path("chat.png")])))
+    slices = [Image.open(io.BytesIO(each.data)) for each in result.images]
+    assert widths == [800] * 5 and sum(each.height for each in slices) > 7000
+    assert slices[0].getpixel((0, 0)) == (255, 0, 0)
+    assert slices[-1].getpixel((0, slices[-1].height - 1)) == (0, 0, 255)
+    assert "Pictures 1 to 5 (slices of one, from the top down): chat.png" in result.text
+
+
+def test_an_unknown_format_is_seen_through_its_thumbnail(tool_context):
     class WithThumbnails(LocalFiles):
         def thumbnail(self, id, deadline):
             return picture((7, 7), format="JPEG")
 
-    path = Path("IMG_1.HEIC")
-    path.write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(64))
-    assert look(tool_context(files=WithThumbnails([path])))[0] == [7]
-    assert "PNG or JPEG would work" in look(tool_context(files=LocalFiles([path])))[1].text
+    path = Path("IMG_1.jxl")
+    path.write_bytes(b"\xff\x0a" + bytes(64))
+    assert look(tool_context(files=WithThumbnails([path])), names=["IMG_1"])[0] == [7]
+    assert (
+        "PNG or JPEG would work"
+        in look(tool_context(files=LocalFiles([path])), names=["IMG_1"])[1].text
+    )
 
 
 def test_a_conversation_without_pictures_says_so(tool_context):
