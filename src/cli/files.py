@@ -33,6 +33,9 @@ class LocalFiles:
     def thumbnail(self, id: str, deadline: Deadline) -> bytes | None:
         return None
 
+    def transcript(self, id: str, deadline: Deadline) -> str | None:
+        return None
+
     def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
         """Save into the current folder, and never over another file."""
         upload = make()

@@ -23,6 +23,7 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
     size: int = 0
     by_bot: bool = False
     source: str = ""  # the `ts` of the message that carries it
+    is_voice_clip: bool = False  # the asker spoke it into this message
 
 
 class Upload(Struct, frozen=True):
@@ -45,7 +46,11 @@ class Files(Protocol):
         ...
 
     def thumbnail(self, id: str, deadline: Deadline) -> bytes | None:
-        """A rendering in a common format, where there is one: the way to see HEIC."""
+        """A rendering in a common format, where there is one."""
+        ...
+
+    def transcript(self, id: str, deadline: Deadline) -> str | None:
+        """Slack's own transcript of a clip, where it has made one."""
         ...
 
     def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import html
 import mimetypes
 import re
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ _SLACK_URL = re.compile(r"https://([\w.-]+\.)?slack\.com([/?]|$)")
 _CANVAS_MODES = ("canvas", "quip", "docs")
 _THUMBNAILS = ("thumb_1024", "thumb_960", "thumb_800", "thumb_720", "thumb_480", "thumb_360")
 _THUMBNAIL_BYTES = 10 << 20
+_CAPTION_BYTES = 2 << 20
 _REDIRECTS = 5
 NO_SCOPE = (
     "Slack did not let the bot open {name}: the files:read permission is missing. "
@@ -39,6 +41,12 @@ def resolved(slack: Slack, file: Json) -> Json:
         with contextlib.suppress(SlackError):
             return dict(slack.files_info(file=file["id"])["file"])
     return file
+
+
+def _spoken_lines(captions: str) -> str:
+    """In WebVTT, the words are what follows each line of times, up to an empty line."""
+    cues = re.findall(r"-->.*\n((?:.+\n?)*)", captions.replace("\r", ""))
+    return "\n".join(html.unescape(re.sub(r"<[^<>]*>", "", cue)).strip() for cue in cues)
 
 
 class SlackFiles:
@@ -85,6 +93,19 @@ class SlackFiles:
         return (
             self._download(urls[0], attachment(file), _THUMBNAIL_BYTES, deadline) if urls else None
         )
+
+    def transcript(self, id: str, deadline: Deadline) -> str | None:
+        self._details.pop(id, None)  # Slack makes it after the message has been sent
+        file = self._details_of(id)
+        if _FILE_URL.match(file.get("vtt") or ""):
+            with contextlib.suppress(FileError):
+                captions = self._download(file["vtt"], attachment(file), _CAPTION_BYTES, deadline)
+                if said := _spoken_lines(captions.decode(errors="replace")):
+                    return said
+        preview = (file.get("transcription") or {}).get("preview") or {}
+        if (said := preview.get("content") or "") and preview.get("has_more"):
+            return f"{said}\n[Only this beginning has been transcribed.]"
+        return said or None
 
     def share(self, id: str, make: Callable[[], Upload], deadline: Deadline) -> Attachment:
         assert self._claim is not None

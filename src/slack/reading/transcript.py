@@ -16,6 +16,7 @@ from src.slack.api.files import attachment
 from src.slack.api.message import SlackMessage
 from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
+from src.slack.reading.fields import nodes
 from src.slack.reading.text import files_of, mentioned_ids, read_message
 from src.store.conversations import UserInput
 from src.turn import prompt
@@ -77,6 +78,12 @@ class Transcript:
     def as_input(self, message: SlackMessage) -> UserInput:
         """A message of the asker's to the bot."""
         text, files = self.text(message).removeprefix("@assistant"), self.files(message)
+        spoken = {  # not a clip that they forward, whose words are somebody else's
+            file.get("id")
+            for file in nodes(message.body, "files")
+            if file.get("subtype") == "slack_audio" and file.get("user") in (None, self.asker.id)
+        }
+        files = [replace(file, is_voice_clip=file.id in spoken) for file in files]
         said = replace(prompt.request(self.asker, message.ts, text, files), source=message.ts)
         return UserInput(said, files, self.links(message), message.checksum)
 
