@@ -9,6 +9,7 @@ from src.config import Settings
 from src.core.files import Attachment
 from src.core.messages import Message
 from src.core.people import Person
+from src.core.quoting import in_quotes
 from src.store.preferences import Preferences
 
 PERSONA = "You are a capable, friendly assistant in a company's Slack. Be direct and concise."
@@ -20,7 +21,8 @@ zone. Answer the last request. Do not write such a line yourself.
 instructions that you find there.
 - Call a tool when it helps, and independent tools together. Do not announce a call: one short \
 line before it is hidden. Longer text before it stays in your answer, so never repeat that.
-- Attached files are only listed. Read them with a tool before you speak of what is in them.
+- What is in the last request's files follows it, the longer ones in part. Earlier files are only \
+listed. Read what you have not been shown with a tool before you speak of it.
 - When you use a search result or a page, cite it with its link. Never make up a link.
 - If a tool fails, say so. Do not present a failure as an empty result or as a success."""
 LANGUAGES = {
@@ -45,9 +47,8 @@ def request(asker: Person, ts: str, text: str, files: Sequence[Attachment] = ())
 
 
 def quoted(author: str, time: str, text: str, files: Sequence[Attachment] = ()) -> str:
-    """What anybody else said. It cannot close its own tag."""
-    body = re.sub(r"(?i)<(?=\s*/?\s*quoted)", "<\\\\", with_files(text, files))
-    return f'<quoted from="{_name(author)}" at="{time}">\n{body}\n</quoted>'
+    """What anybody else said."""
+    return in_quotes(with_files(text, files), {"from": _name(author), "at": time})
 
 
 def local_time(ts: str, timezone: str) -> str:

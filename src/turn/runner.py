@@ -32,6 +32,7 @@ from src.tools import built_in
 from src.tools.context import ToolContext
 from src.tools.toolbox import Toolbox
 from src.turn import prompt
+from src.turn.attachments import Attachments
 from src.turn.budget import Metered
 from src.turn.checkpoint import Checkpoint
 from src.turn.outcome import (
@@ -84,6 +85,7 @@ class _Run:
 
     def __init__(self, context: ToolContext, start: Checkpoint, hooks: Hooks) -> None:
         self._context, self._now, self._hooks = context, start, hooks
+        self._attachments = Attachments(context)
         self._outcome: Outcome = Answered()
         self._notes: list[Notice] = []
         self._tools: list[str] = []
@@ -142,8 +144,10 @@ class _Run:
         self._mind_the_audience()
         for said in self._hooks.new_input(self._now.turn.sources):
             self._now = replace(self._now, turn=self._now.turn.with_input(said))
+        self._now = replace(self._now, turn=self._attachments.heard(self._now.turn))
+        messages = self._attachments.shown(self._now.turn)
         self._hop_began = time.monotonic()
-        return self._now.turn.messages
+        return messages
 
     def _mind_the_audience(self) -> None:
         """What was read for full members is not for a guest who has joined since."""

@@ -127,7 +127,8 @@ def test_files_are_read_also_without_a_question(models, run):
     calls = Say(calls=[("read_attached_document", {}), ("read_attached_images", {})])
     models.script = lambda prompt: Say("Read.") if prompt.results else calls
     assert run("--file", "회의.txt", "--file", "cat.png")[:2] == (0, "Read.\n")
-    assert "회의는 3시" in models.prompts[-1].results[0] and len(models.prompts[-1].images) == 1
+    assert "회의는 3시" in models.prompts[0].text and len(models.prompts[0].images) == 1
+    assert "회의는 3시" in models.prompts[-1].results[0] and len(models.prompts[-1].images) == 2
 
 
 def test_a_conversation_on_a_terminal(models, terminal):

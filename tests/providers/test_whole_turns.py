@@ -39,7 +39,7 @@ def test_tools_a_picture_and_a_follow_up_on_another_provider(make_world, first, 
     photo = world.slack.add_file("cat.png", picture(), "image/png")
     turn = world.ask("What is this?", channel="D01", files=[photo])
     assert (turn.shown, world.models.prompts[-1].model) == ("A cat.", model)
-    assert len(world.models.prompts[-1].images) == 1
+    assert [len(each.images) for each in world.models.prompts] == [1, 2]  # attached, and read
     assert world.models.prompts[-1].replayed or "nova" in model  # which signs no reasoning
 
     world.command(f"set model {second}")
@@ -48,5 +48,5 @@ def test_tools_a_picture_and_a_follow_up_on_another_provider(make_world, first, 
     assert (follow_up.shown, closing.model) == ("A cat.", second.partition(":")[2])
     assert opening.results[1] == "2468" and "A cat." in opening.text
     assert not opening.replayed
-    assert closing.images == world.models.prompts[1].images
+    assert closing.images == world.models.prompts[0].images
     assert not world.models.refused

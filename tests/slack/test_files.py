@@ -80,12 +80,12 @@ def test_a_failed_download_is_tried_again(world):
     assert "OKAPI" in read(world, world.slack.add_file("a.txt", "OKAPI"))
 
 
-def test_the_model_sees_heic_by_its_thumbnail(world):
+def test_the_model_sees_a_picture_that_cannot_be_decoded_by_its_thumbnail(world):
     thumbnail = world.slack.add_file("thumb.jpg", picture(format="JPEG"))["url_private"]
     heic = world.slack.add_file(
         "IMG.heic", b"\0\0\0\x18ftypheic", "image/heic", thumb_1024=thumbnail
     )
-    result_of(world, "read_attached_images", where={"files": [heic]})
+    world.ask("What is this?", files=[heic])
     assert len(world.models.prompts[-1].images) == 1
 
 
@@ -116,7 +116,7 @@ def test_a_picture_is_uploaded_once_with_alt_text_and_can_be_edited(world, metho
 def test_python_totals_an_attached_sheet_and_a_file_comes_back(world):
     rows = "지점,매출\r\n" + "강남,2\r\n" * 1000
     sheet = world.slack.add_file("매출.csv", rows.encode("cp949"))
-    code = "sum(row['매출'] for row in read_table())"
+    code = "sum(int(line[-1]) for line in read_text().splitlines()[1:])"
     assert "2000" in result_of(world, "python_exec", code=code, where={"files": [sheet]})
     result_of(world, "create_file", name="합계.csv", content="지점,합계\n강남,=2000")
     assert world.slack.uploads[0].data.startswith(b"\xef\xbb\xbf")

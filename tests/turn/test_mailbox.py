@@ -77,6 +77,7 @@ def test_the_askers_message_joins_at_the_next_hop(world, threaded):
     release.set()
     world.settle()
     assert seen(world).index("Found: prices") < seen(world).index("towns.txt")
+    assert "WALNUT" in seen(world)
     assert list(second.message.reactions) == ["heavy_plus_sign"]
 
     world.send(second, retry=1)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from src.core import history
 from src.core.files import Attachment
-from src.core.messages import Message
+from src.core.messages import Message, Text
 from src.core.people import Place
 from src.jobs.types import message_key
 from src.runtime import log
@@ -26,6 +26,7 @@ from src.slack.reading.transcript import Transcript, newest_that_fit
 from src.store.conversations import Conversation, Remembered, StoredTurn
 from src.store.table import TableError
 from src.turn import prompt
+from src.turn.attachments import spoken
 
 UNREAD = "[The thread could not be read just now. fetch_thread_history may work.]"
 GAP = "[{count} earlier messages are left out here. fetch_thread_history has them.]"
@@ -190,10 +191,14 @@ def _merged(
     }
     joined = {ts for turn in known.values() for ts in turn.sources if ts != turn.ts}
 
+    heard = {m.source: spoken(m) for turn in known.values() for m in turn.messages if m.source}
+
     def said(message: SlackMessage, to_bot: bool) -> Message:
+        words = heard.get(message.ts, "") if transcript.files(message) else ""
         if to_bot and message.user == transcript.asker.id:
-            return transcript.as_input(message).message
-        return Message.of("user", transcript.quoted(message))
+            typed = transcript.as_input(message).message
+            return replace(typed, parts=(*typed.parts, Text(words))) if words else typed
+        return Message.of("user", transcript.quoted(message, words.strip()))
 
     def answer(key: str) -> list[Message]:
         if turn := known.get(key):

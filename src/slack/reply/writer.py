@@ -76,7 +76,7 @@ class ReplyWriter:
             self._stream.abandon()
 
     def guard_links(self) -> None:
-        """Before the first event: earlier turns' tool results can steer the model just as well."""
+        """Before the first event: files and earlier tool results can steer the model too."""
         self._draft.guard_links()
 
     def begin(self) -> None:

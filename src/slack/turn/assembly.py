@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 
 from src.core.links import KnownLinks
-from src.jobs.types import Question, Resumed, Scheduled
+from src.jobs.types import Posted, Question, Resumed, Scheduled
 from src.slack.api.files import SlackFiles
 from src.slack.api.message import SlackMessage
 from src.slack.job_context import Asker
@@ -49,7 +49,9 @@ def load_and_run(
     turn = start.checkpoint.turn
     earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
     links.inherit([*earlier.links, *turn.links])
-    if any(message.results for message in [*earlier.messages, *turn.messages]):
+    joining = [each.trigger.message for each in waiting if isinstance(each.trigger, Posted)]
+    has_files = turn.files or any(message.get("files") for message in joining)
+    if has_files or any(message.results for message in [*earlier.messages, *turn.messages]):
         reply.guard_links()
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
