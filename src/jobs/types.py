@@ -85,6 +85,17 @@ class Resumed(Struct, frozen=True, tag=True):
 Trigger = FirstTrigger | Resumed
 
 
+class Growing(Struct, frozen=True):
+    """The answer shows in messages, as it is written."""
+
+
+class PostedWhole(Struct, frozen=True):
+    """Nobody is watching, so the answer is posted once, and its notification carries it."""
+
+
+Surface = Growing | PostedWhole
+
+
 class Question(_Job, frozen=True, kw_only=True):
     """The only job that reaches the model. Commands, reactions and the tick hand one over."""
 
@@ -99,6 +110,11 @@ class Question(_Job, frozen=True, kw_only=True):
     @property
     def first_trigger(self) -> FirstTrigger:
         return self.trigger.first if isinstance(self.trigger, Resumed) else self.trigger
+
+    @property
+    def surface(self) -> Surface:
+        """Where and how the turn shows."""
+        return PostedWhole() if isinstance(self.first_trigger, Scheduled) else Growing()
 
     @property
     def typed(self) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from src.core.people import Place
 from src.notices import notice
+from src.notices.times import moment_in_words, schedule_in_words
 from src.store.tasks import Task, TaskError, Tasks
 from src.tools.clock import moment_in
 from src.tools.context import ToolContext
@@ -74,16 +75,13 @@ def shown_in(place: Place, tasks: Tasks) -> list[Task]:
 
 
 def describe(task: Task, language: str) -> str:
-    when = notice("task.once", language)
-    if task.cron:
-        from cronsim import CronSim
-
-        words = CronSim(task.cron, datetime.now(ZoneInfo(task.timezone))).explain()
-        when = notice("task.recurring", language, cron=task.cron, words=words)
+    when = schedule_in_words(task.cron, language) if task.cron else notice("task.once", language)
     runs: list[str] = []
     slot = task.next_run
     while slot and len(runs) < 3:
-        runs.append(f"{datetime.fromtimestamp(slot, ZoneInfo(task.timezone)):%a %Y-%m-%d %H:%M}")
+        runs.append(
+            moment_in_words(datetime.fromtimestamp(slot, ZoneInfo(task.timezone)), language)
+        )
         slot = task.run_after(slot)
     upcoming = ", ".join(runs) or notice("task.paused", language)
     fields = {"id": task.id, "prompt": task.prompt, "zone": task.timezone}

@@ -46,10 +46,8 @@ def test_a_reminder_runs_once_where_it_was_made(world, tasks, in_thread):
     )
     (task,) = tasks.of("U01")
     assert task.next_run == pytest.approx(time.time() + 7200, abs=10)
-    assert (
-        f"{datetime.fromtimestamp(task.next_run, ZoneInfo('Asia/Seoul')):%Y-%m-%d %H:%M}" in result
-    )
-    says(world, "<@U01> it is time.")
+    assert f"{datetime.fromtimestamp(task.next_run, ZoneInfo('Asia/Seoul')):%-I:%M %p}" in result
+    says(world, "<@U01> it is time.", per_token=0.02)
     world.tick()
     assert len(posts(world)) == 1
     make_due(tasks)
@@ -58,6 +56,7 @@ def test_a_reminder_runs_once_where_it_was_made(world, tasks, in_thread):
     world.tick()
     _, run = posts(world)
     assert (run.shown, run.thread_ts) == ("⏰ Remind me\n<@U01> it is time.", root and root.ts)
+    assert (len(run.versions), run.text) == (1, "it is time.")
     assert "schedule_task" not in world.models.prompts[-1].tools
     assert tasks.of("U01") == []
     assert ("dynamodb", "Scan") not in world.aws_calls
@@ -68,7 +67,7 @@ def test_a_recurring_task_needs_a_click(world, tasks, button):
     uses(world, "schedule_task", prompt="#ops 요약해줘", cron="0 9 * * MON-FRI")
     (card,) = world.ask("평일 아침 9시에 #ops 요약해줘").replies
     assert "#ops 요약해줘" in card.shown
-    assert len(re.findall(r"(Mon|Tue|Wed|Thu|Fri) [\d-]+ 09:00", card.shown)) == 3
+    assert len(re.findall(r"(Mon|Tue|Wed|Thu|Fri) \d+ \w+( \d+)? at 9:00 AM", card.shown)) == 3
     assert tasks.of("U01") == []
     id = re.search(r"Task (\w+)", card.shown)[1]
     world.click(card, button)

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 
 from src.config import Settings
-from src.jobs.types import Commanded, Posted, Question
+from src.jobs.types import Commanded, Growing, Posted, Question
 from src.runtime.tasks import spawn
 from src.slack.api.client import Slack, SlackError
 from src.slack.reading.text import read_message
@@ -21,6 +21,7 @@ class Status:
     def __init__(self, slack: Slack, settings: Settings, question: Question) -> None:
         self._slack, self._question = slack.with_patience(0, quick=True), question
         self._for_whole_turn = settings.slack_agent_view
+        self._has_place = question.reply_to is not None and isinstance(question.surface, Growing)
         self._changed = threading.Condition()
         self._wanted: str | None = None
         self._calling = self._ended = False
@@ -29,7 +30,7 @@ class Status:
 
     def show(self, text: str) -> None:
         with self._changed:
-            if self._ended or self._question.reply_to is None:
+            if self._ended or not self._has_place:
                 return
             self._wanted = text
             self._keeping = self._keeping or spawn(self._keep_up)
@@ -37,7 +38,7 @@ class Status:
 
     def assume_left_over(self) -> None:
         """A crashed attempt may have left either sign behind."""
-        self._status_up = self._question.reply_to is not None
+        self._status_up = self._has_place
         self._reaction_up = self._question.typed
 
     def before_post(self) -> bool:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 
 from src.core.links import KnownLinks
 from src.core.messages import Event, TextDelta, ToolsEnded, ToolsStarted
-from src.jobs.types import Question
+from src.jobs.types import Growing, Question
 from src.notices import notice, status_of
 from src.runtime import log
 from src.runtime.deadline import Deadline
@@ -42,7 +42,7 @@ class ReplyWriter:
             context.directory.installation,
         )
         self._work, self._language, self._max_chars = work, asker.language, settings.max_len_slack
-        self._timings = settings.timings
+        self._timings, self._grows = settings.timings, isinstance(question.surface, Growing)
         self._draft = Draft(settings, question, asker.language, asker.preferences.thinking, links)
         self._status = Status(slack, settings, question)
         # A question that was not typed has our clock's time, which may be ahead of Slack's.
@@ -51,7 +51,7 @@ class ReplyWriter:
         target = ReplyTarget(question.channel, question.reply_to, marks, since)
         # Slack streams only in a thread, only to a person, and has no place for a heading.
         can_stream = question.reply_to and not (question.sender.bot_ids or question.heading)
-        streams = bool(settings.slack_native_streaming and can_stream)
+        streams = bool(settings.slack_native_streaming and can_stream and self._grows)
         self._posts = Posts(slack, target, installation.bot_user, unmarked_too=streams)
         self._stream = (
             Stream(slack, question, installation.team, self._posts, work) if streams else None
@@ -90,7 +90,8 @@ class ReplyWriter:
         with self._changed:
             self._events.append(event)
             self._unwritten += len(event.text) if isinstance(event, TextDelta) else 0
-            self._writing = self._writing or spawn(self._write_previews)
+            if self._grows:
+                self._writing = self._writing or spawn(self._write_previews)
             self._changed.notify()
 
     def finish(self, notices: Sequence[str] = (), card: Content | None = None) -> None:
