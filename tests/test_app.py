@@ -87,7 +87,8 @@ def test_an_edit_that_adds_the_mention_is_answered_unless_it_is_old(world):
     "extra",
     [
         {"user": BOT},
-        {"user": "U02", "bot_id": "B77"},
+        {"user": None, "bot_id": "B77"},
+        {"user": "USLACK"},
         {"subtype": "channel_join"},
         {"subtype": "message_changed"},
         {"subtype": "message_deleted"},

@@ -19,7 +19,8 @@ class Installation(Struct, frozen=True):
 
 class Sender(Struct, frozen=True, omit_defaults=True):
     id: str
-    bot_ids: tuple[str, ...] = ()  # every id that a bot or workflow goes by; none for a person
+    # Every id that a bot or a workflow goes by. A person has them only when posting through an app.
+    bot_ids: tuple[str, ...] = ()
     team: str | None = None
     in_shared_channel: bool = False
 
@@ -101,6 +102,7 @@ class Question(_Job, frozen=True, kw_only=True):
 
     trigger: Trigger
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
+    action_token: str = ""  # opens Slack's search for a short while; never kept beyond the job
 
     @property
     def origin(self) -> str:

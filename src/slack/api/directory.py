@@ -14,6 +14,7 @@ from src.runtime.deadline import Interrupted
 from src.runtime.environment import find_timezone
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json, Slack, SlackError, paged
+from src.slack.api.message import SYSTEM_USERS
 
 NAME_SECONDS = 3600  # a name or a time zone may be this stale; rights are far fresher
 MAX_LOOKUPS = 30  # at once; users.info allows some 100 a minute
@@ -49,7 +50,7 @@ class Member(Struct, frozen=True, kw_only=True):
             teams=frozenset(() if user.get("is_stranger") else filter(None, teams)),
             is_admin=bool(user.get("is_admin") or user.get("is_owner")),
             is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
-            is_bot=bool(user.get("is_bot")) or user["id"] == "USLACKBOT",
+            is_bot=bool(user.get("is_bot")) or user["id"] in SYSTEM_USERS,
             has_left=bool(user.get("deleted")),
         )
 

@@ -11,6 +11,7 @@ from src.slack.api.client import Json, Slack, paged
 REPLY_EVENT = "assistant_reply"
 # Joins, edits, deletions and the like have other subtypes.
 SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+SYSTEM_USERS = ("USLACKBOT", "USLACK")
 
 
 class Marks(Struct, frozen=True):

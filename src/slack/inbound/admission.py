@@ -14,9 +14,17 @@ def channel_allowed(settings: Settings, channel: str) -> bool:
 
 def sender_listed(settings: Settings, job: Job) -> bool:
     """What can be told without asking Slack."""
-    if job.sender.bot_ids:
-        return not set(job.sender.bot_ids).isdisjoint(settings.allowed_bot_ids)
-    return not settings.allowed_user_ids or job.sender.id in settings.allowed_user_ids
+    sender, users = job.sender, settings.allowed_user_ids
+    # A bot and a person who posts through an app both have a user id. Only the profile tells.
+    may_be_person = not sender.bot_ids or sender.id[0] in "UW"
+    return _is_listed_bot(settings, job) or (may_be_person and (not users or sender.id in users))
+
+
+def is_from_bot(context: JobContext) -> bool:
+    """A bot that may not ask gets no word of it."""
+    sender = context.job.sender
+    member = context.directory.member(sender.id, NAME_SECONDS)
+    return bool(sender.bot_ids) and (member is None or member.is_bot)
 
 
 def sender_allowed(context: JobContext) -> bool:
@@ -35,7 +43,11 @@ def _is_allowed(
     sender = job.sender
     if not sender_listed(settings, job):
         return False
-    if sender.bot_ids or sender.id in settings.allowed_user_ids:
+    if _is_listed_bot(settings, job):
+        return True
+    if sender.bot_ids and (member is None or member.is_bot):
+        return False
+    if sender.id in settings.allowed_user_ids:
         return True
     if member and member.is_bot:  # a reaction does not say that a bot added it
         return sender.id in settings.allowed_bot_ids
@@ -44,3 +56,7 @@ def _is_allowed(
     if sender.team:
         return sender.team in (installation.team, installation.enterprise)
     return not sender.in_shared_channel
+
+
+def _is_listed_bot(settings: Settings, job: Job) -> bool:
+    return not set(job.sender.bot_ids).isdisjoint(settings.allowed_bot_ids)

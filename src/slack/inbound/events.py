@@ -20,7 +20,7 @@ from src.jobs.types import (
     message_key,
 )
 from src.slack.api.client import Json
-from src.slack.api.message import SPOKEN, SlackMessage
+from src.slack.api.message import SPOKEN, SYSTEM_USERS, SlackMessage
 from src.slack.inbound.admission import channel_allowed, sender_listed
 from src.store.claims import KEPT_SECONDS
 
@@ -37,7 +37,7 @@ def from_message(body: Json, settings: Settings) -> Job | None:
     if event.get("subtype") not in SPOKEN or sender is None:
         return None
     if (
-        sender.id in ("USLACKBOT", installation and installation.bot_user)
+        sender.id in (*SYSTEM_USERS, installation and installation.bot_user)
         or body.get("api_app_id") in sender.bot_ids
     ):
         return None
@@ -59,7 +59,10 @@ def from_message(body: Json, settings: Settings) -> Job | None:
     ).strip()
     if not sender.bot_ids and (command := command_in(text)) is not None:
         return _unless_silenced(Command(text=command, message=message, **common), settings)
-    question = Question(trigger=Posted(message), reply_to=thread or ts, **common)
+    token = (event.get("assistant_thread") or {}).get("action_token") or event.get("action_token")
+    question = Question(
+        trigger=Posted(message), reply_to=thread or ts, action_token=token or "", **common
+    )
     return _unless_silenced(question, settings)
 
 

@@ -52,7 +52,7 @@ def erase(table: Table, id: str) -> None:
 def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
     """Store the paused turn, unless a crashed attempt has. Any container can go on from it."""
     paused = Approval(
-        question=replace(question, trigger=_resumption(question)),
+        question=replace(question, trigger=_resumption(question), action_token=""),
         checkpoint=checkpoint.storable(),
         open_until=time.time() + OPEN_SECONDS,
     )

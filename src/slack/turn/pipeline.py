@@ -107,7 +107,8 @@ def _admit(attempt: Attempt, asker: Asker) -> Done | None:
         if not scheduled.may_run(context, asker, question, question.first_trigger):
             return _withdraw(attempt, asker)
     elif not admission.sender_allowed(context):
-        context.tell(asker, "not_allowed")
+        if not admission.is_from_bot(context):
+            context.tell(asker, "not_allowed")
         return Done()
     elif not admission.channel_allowed(context.settings, question.channel):
         if words := context.settings.allowed_channel_message:
