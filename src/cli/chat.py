@@ -105,7 +105,7 @@ class TerminalChat:
 def _approved(proposals: Sequence[Proposal], language: str) -> bool:
     """Only a person at a terminal can approve; piped text cannot."""
     for proposal in proposals:
-        aside(proposal.preview)
+        aside(str(proposal.preview))
     if not sys.stdin.isatty():
         aside(notice("approval.no_terminal", language))
         return False

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from src.core.forms import Preview
+
 Role = Literal["user", "assistant", "tool"]
 
 
@@ -122,7 +124,7 @@ class Proposal(Struct, frozen=True):
     """A call that a person has to approve, and what they are shown of it."""
 
     call: ToolCall
-    preview: str
+    preview: Preview
 
 
 class ToolsEnded(Struct, frozen=True):

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from src.config import McpServer, Settings
+from src.core.forms import Form, fields_of
 from src.core.links import addresses_in
 from src.core.messages import ToolSpec
 from src.core.people import Place
@@ -21,11 +22,6 @@ from src.tools.registry import Tool, ToolError
 
 CALL_SECONDS = 60
 RESULT_CHARS = 19_000
-# What Python calls printable and yet shows as nothing: fillers, joiners and variation selectors.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
-    "\U000e0100-\U000e01ef]"
-)
 _HOST = re.compile(r"(?:[^/]*@)?([a-z0-9-]+(?:\.[a-z0-9-]+)*)")
 
 
@@ -77,10 +73,11 @@ def _is_offered(server: McpServer, place: Place) -> bool:
 
 
 def _tool(name: str, server: McpServer, remote: RemoteTool) -> Tool:
-    def preview(_: ToolContext, arguments: dict[str, Any]) -> str | None:
+    def preview(_: ToolContext, arguments: dict[str, Any]) -> Form | None:
         if remote.name in server.no_approval:
             return None
-        return _visible(_json({"server": name, "tool": remote.name, "arguments": arguments}))
+        _json(arguments)  # what cannot be sent is refused before anybody is asked
+        return Form.of(f"{name}: {remote.name}", fields_of(arguments))
 
     def run(context: ToolContext, arguments: dict[str, Any]) -> str:
         from src.mcp import client
@@ -117,20 +114,6 @@ def _json(value: object) -> str:
         return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False).encode().decode()
     except ValueError:
         raise ToolError("Bad arguments: not valid JSON.") from None
-
-
-def _visible(text: str) -> str:
-    """The same JSON, with an escape for each character that could hide or reorder others."""
-    shown = (
-        each if each == "\n" or (each.isprintable() and not _BLANK.match(each)) else _escape(each)
-        for each in text
-    )
-    return "".join(shown).replace("<!", "\\u003c!")  # Slack's card would alter `<!channel>`
-
-
-def _escape(character: str) -> str:
-    units = character.encode("utf-16-be").hex(" ", 2).split()
-    return "".join(f"\\u{unit}" for unit in units)
 
 
 def _links_in(result: str, arguments: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 import msgspec
 from msgspec import Struct
 
+from src.core.forms import Preview
 from src.core.messages import Image, ToolSpec
 from src.core.schemas import portable
 from src.tools.context import ToolContext
@@ -49,11 +50,11 @@ class Tool(Struct, frozen=True, kw_only=True):
     # Appended to the description, for what depends on the settings.
     hint: Callable[[ToolContext], str] = lambda _: ""
     # What to show a person who has to approve this call; none if it needs no approval.
-    preview: Callable[[ToolContext, dict[str, Any]], str | None] = lambda *_: None
+    preview: Callable[[ToolContext, dict[str, Any]], Preview | None] = lambda *_: None
 
 
 def tool(
-    *, preview: Callable[..., str | None] | None = None, **options: Any
+    *, preview: Callable[..., Preview | None] | None = None, **options: Any
 ) -> Callable[[Callable[..., str | Output]], Tool]:
     """The function takes a `ToolContext` and then the model's arguments; so does `preview`.
 

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from src.core.files import FileError
+from src.core.forms import Form, Preview
 from src.core.history import NOT_RUN
 from src.core.messages import Message, Proposal, ToolCall, ToolResult
 from src.core.text import shorten
@@ -63,10 +64,10 @@ class Toolbox:
                 if preview is None:
                     admitted[index] = running
                     continue
-                shown = "".join([preview, *(proposal.preview for proposal in proposals)])
+                shown = "".join(map(str, [preview, *(each.preview for each in proposals)]))
                 if len(shown.encode()) > MAX_PREVIEW_BYTES:
                     raise ToolError("Not run: the arguments are too long to show for approval.")
-                proposals.append(Proposal(call, preview))
+                proposals.append(_proposal(call, arguments, preview))
                 raise ToolError(AWAITING_APPROVAL)
             except Exception as error:
                 results[index] = _failed(call, error)
@@ -146,6 +147,12 @@ class Toolbox:
 
 def lost_result(call: ToolCall) -> ToolResult:
     return replace(_failed(call, OutcomeUnknown(LOST)), has_effect=True)
+
+
+def _proposal(call: ToolCall, arguments: dict[str, Any], preview: Preview) -> Proposal:
+    if isinstance(preview, Form) and preview.pinned:
+        call = replace(call, arguments=json.dumps(arguments | preview.pinned, ensure_ascii=False))
+    return Proposal(call, preview)
 
 
 def _run(turn: ToolContext, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> ToolResult:

@@ -156,8 +156,10 @@ def test_only_the_operator_exempts_a_tool(wiki, using):
     assert "search done: 휴가" in run(context, {"query": "휴가"}, approved=False).text
     arguments = {"title": "휴가\u202e\u200b\u3164\U000e0041\x7f\xa0\n", "parent": None}
     preview = run(context, arguments, approved=False, tool="wiki__create_page")
-    assert r"휴가\u202e\u200b\u3164\udb40\udc41\u007f\u00a0\n" in preview
-    assert json.loads(preview) == {"server": "wiki", "tool": "create_page", "arguments": arguments}
+    assert [(field.label, field.value) for field in preview.fields] == [
+        ("title", "휴가⟨U+202E⟩⟨U+200B⟩⟨U+3164⟩⟨U+E0041⟩⟨U+007F⟩⟨U+00A0⟩\n"),
+        ("parent", "null"),
+    ]
     assert len(wiki.calls) == 1
     run(context, arguments, tool="wiki__create_page")
     assert wiki.calls[1] == ("create_page", arguments)

@@ -71,7 +71,7 @@ def told(world):
 
 def test_the_example_in_the_docs(open_world, wiki):
     manual = (ROOT / "docs" / "mcp.md").read_text()
-    servers, preview = re.findall(r"```json\n(.*?)\n```", manual, re.S)
+    servers, preview = re.findall(r"```(?:json|text)\n(.*?)\n```", manual, re.S)
     world = open_world(MCP_SERVERS={"wiki": json.loads(servers)["wiki"] | wiki.config()})
     turn = world.ask("Create a page", channel="D01")
     card, _ = card_in(world)
@@ -313,8 +313,8 @@ def test_the_card_shows_long_and_odd_arguments_exactly(world, wiki):
     )
     world.ask("Create a page")
     card, _ = card_in(world)
-    shown = card.shown[card.shown.index("{") :].replace("\n", "")
-    assert json.loads(shown)["arguments"] == arguments
+    assert card.shown.replace("\u200b", "").endswith(f"title:\n{arguments['title']}")
+    assert not [each for each in world.slack.notifications if each.why == "mention"]
     world.click(card, "approve")
     assert wiki.calls == [("create_page", arguments)]
 
@@ -338,4 +338,4 @@ def test_the_terminal_asks_on_the_terminal(world, wiki, monkeypatch, capsys, con
         monkeypatch.setattr(sys, "stdin", stdin)
         assert ask.main(["Create a page"]) == 0
     assert wiki.calls == [CREATED] * runs
-    assert '"title": "휴가 안내"' in capsys.readouterr().err
+    assert "title: 휴가 안내" in capsys.readouterr().err

@@ -1,7 +1,6 @@
 """The Block Kit that the bot builds. Text goes in as plain text, so that it stays text."""
 
 import re
-from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -43,13 +42,14 @@ def aside(name: str, text: str) -> Json:
     return small_print(text) | {"block_id": OWN_BLOCK_PREFIX + name}
 
 
-def verbatim(text: str) -> list[Json]:
-    def block(piece: str) -> Json:
-        literal = {"type": "text", "text": plain_text(piece)["text"]}
-        code = {"type": "rich_text_preformatted", "elements": [literal]}
-        return {"type": "rich_text", "elements": [code]}
+def literal(text: str) -> list[Json]:
+    """Elements of rich text that show it as it is."""
+    return [{"type": "text", "text": plain_text(piece)["text"]} for piece in _pieces(text)]
 
-    return [block(piece) for piece in _pieces(text)]
+
+def verbatim(text: str) -> list[Json]:
+    boxes = ({"type": "rich_text_preformatted", "elements": [each]} for each in literal(text))
+    return [{"type": "rich_text", "elements": [box]} for box in boxes]
 
 
 def button(action: str, label: str, value: str, style: str = "") -> Json:
@@ -73,11 +73,6 @@ def feedback(key: str, language: str) -> Json:
         "negative_button": choice("bad"),
     }
     return {"type": "context_actions", "elements": [buttons]}
-
-
-def card(heading: str, previews: Sequence[str], *more: Json) -> Content:
-    """Calls that await a decision, or have had one, shown whole."""
-    return saying(heading, *verbatim("\n\n".join(previews)), *more)
 
 
 def _pieces(text: str) -> list[str]:

@@ -18,7 +18,7 @@ from src.jobs.types import Click, Commanded, FirstTrigger, Posted, Question, Rea
 from src.notices import notice
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker, JobContext
-from src.slack.reply import blocks
+from src.slack.reply import blocks, cards
 from src.slack.reply.blocks import Content
 from src.store.records import Records
 from src.store.table import Table, TableError
@@ -65,16 +65,16 @@ def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
 def card(approval: Approval, language: str) -> Content:
     previews = [proposal.preview for proposal in approval.checkpoint.proposals]
     if approval.expired:
-        return blocks.card(notice("approval.expired", language), previews)
+        return cards.card(notice("approval.expired", language), previews)
     if approval.state != "pending":
         verdict = "denied" if approval.state == "denied" else "approved"
-        return blocks.card(notice(f"approval.{verdict}", language), previews)
+        return cards.card(notice(f"approval.{verdict}", language), previews)
     id = approval.question.key
     buttons = blocks.actions(
         blocks.button(blocks.APPROVE, notice("button.approve", language), id, "primary"),
         blocks.button(blocks.DENY, notice("button.deny", language), id, "danger"),
     )
-    return blocks.card(
+    return cards.card(
         notice("approval.ask", language, minutes=OPEN_SECONDS // 60), previews, buttons
     )
 
