@@ -128,7 +128,6 @@ def work(services: Services, job: Job, deadline: Deadline, gave_up: bool) -> Non
     context = JobContext.of(services, job, deadline)
     with deadline.owning_threads(services.settings.timings.join_grace):
         if isinstance(job, Question):
-            spawn(runner.warm_up, services.settings)  # a cold SDK loads while Slack is read
             pipeline.answer(context, job, gave_up=gave_up)
         else:
             controls.handle(context, job, gave_up=gave_up)

@@ -27,6 +27,10 @@ def is_from_bot(context: JobContext) -> bool:
     return bool(sender.bot_ids) and (member is None or member.is_bot)
 
 
+def is_listed(settings: Settings, job: Job) -> bool:
+    return channel_allowed(settings, job.channel) and sender_listed(settings, job)
+
+
 def sender_allowed(context: JobContext) -> bool:
     job, directory = context.job, context.directory
     member = directory.member(job.sender.id, NAME_SECONDS)

@@ -21,7 +21,7 @@ from src.jobs.types import (
 )
 from src.slack.api.client import Json
 from src.slack.api.message import SPOKEN, SYSTEM_USERS, SlackMessage
-from src.slack.inbound.admission import channel_allowed, sender_listed
+from src.slack.inbound.admission import channel_allowed, is_listed, sender_listed
 from src.store.claims import KEPT_SECONDS
 
 ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
@@ -88,7 +88,7 @@ def _from_revision(body: Json, settings: Settings) -> Job | None:
         message_ts=ts,
         message=new and _contents(new),
     )
-    return job if channel_allowed(settings, job.channel) and sender_listed(settings, job) else None
+    return job if is_listed(settings, job) else None
 
 
 def _contents(message: Json) -> Json:
@@ -155,7 +155,7 @@ def from_agent_event(body: Json, settings: Settings) -> Job | None:
         installation=_installation(body),
         thread_ts=event.get("thread_ts"),
     )
-    return job if channel_allowed(settings, job.channel) and sender_listed(settings, job) else None
+    return job if is_listed(settings, job) else None
 
 
 def instruction_for(emoji: str, settings: Settings) -> str | None:

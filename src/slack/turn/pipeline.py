@@ -26,6 +26,7 @@ from src.slack.turn.leases import TurnLeases
 from src.store.activity import is_debugging
 from src.store.spending import Spending
 from src.store.table import TableError
+from src.turn import runner
 from src.turn.checkpoint import Checkpoints
 from src.turn.outcome import Failed, OutOfTime, Refused, Result, Withdrawn
 
@@ -61,25 +62,31 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
 
 def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
     context, question, leases = attempt.context, attempt.question, attempt.leases
+    # The mailbox comes first, so that a question which has to wait costs nothing more.
+    waiting = mailbox.enter(question) if admission.is_listed(context.settings, question) else []
+    if waiting is None:
+        return Waits()
+    spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
     is_fresh = leases.claim.is_first and question.depth == 0
     # Below a new message at the top level there is nothing to read yet.
     below = question.reply_to if question.typed and not (is_fresh or question.direct) else None
+    is_new = is_fresh and not (question.thread_ts or question.direct)
     thread = spawn(fetch_thread, context, question.thread_ts or below)
+    recalling = None if is_new else spawn(recall, context, question.place)
     spending = Spending(context.table, context.settings, question.sender.id)
-    debugging = spawn(_read_ahead, context, spending)
-    asker = context.identify()
+    debugging, has_room = spawn(_read_ahead, context, spending), spawn(_has_room, attempt)
+    try:
+        asker = context.identify()
+    finally:
+        has_room.result()  # or the slot could be entered after it has been left
     if refusal := _admit(attempt, asker):
         return refusal
-    if (waiting := mailbox.enter(question)) is None:
-        return Waits()
     attempt = replace(attempt, context=context.with_limits_for(asker))
 
     links = KnownLinks()
     with contextlib.closing(open_reply(attempt, asker, links)) as reply:
         try:
-            is_new = is_fresh and not (question.thread_ts or question.direct)
-            recalling = None if is_new else spawn(recall, context, question.place)
-            if _has_room(attempt):
+            if has_room.result():
                 reply.begin()
                 log.verbose.set(debugging.result())
                 recalled = recalling.result() if recalling else Recalled()
