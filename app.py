@@ -39,7 +39,7 @@ class Application(NamedTuple):
 
 
 def lambda_handler(event: Json, context: lambda_queue.Context) -> Json | None:
-    return handle(start(), event, context)
+    return handle(start(), event, lambda_queue.begin(context))
 
 
 @functools.cache
@@ -56,16 +56,14 @@ def assemble(settings: Settings) -> Application:
     return Application(services, listen(services))
 
 
-def handle(application: Application, event: Json, context: lambda_queue.Context) -> Json | None:
-    log.request_id.set(context.aws_request_id)
+def handle(application: Application, event: Json, deadline: Deadline) -> Json | None:
     log.verbose.set(False)
-    services, seconds = application.services, context.get_remaining_time_in_millis() / 1000 - 1
-    deadline = Deadline(seconds)
+    services = application.services
     if "job" in event:
         work(services, lambda_queue.job_in(event), deadline, gave_up=False)
     elif "Records" in event:
         for job in lambda_queue.failed_jobs_in(event):
-            work(services, job, deadline.within(seconds), gave_up=True)
+            work(services, job, deadline.within(deadline.remaining()), gave_up=True)
     elif "tick" in event:
         tick(services, deadline)
     else:

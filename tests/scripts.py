@@ -20,6 +20,17 @@ def says(world, text="Hello.", **how):
     world.models.script = lambda prompt: Say(text, **how)
 
 
+def next_write(world, methods=("chat.postMessage", "chat.update", "chat.startStream")):
+    """For `Say.until`: whether Slack has been asked to show something since this was called."""
+    seen = len(world.slack.calls)
+    return lambda: any(method in methods for method, _ in world.slack.calls[seen:])
+
+
+def says_after_a_preview(world, text, **how):
+    """The rest of the answer waits until the bot has tried to show its first words."""
+    world.models.script = lambda prompt: Say(text, until={3: next_write(world)}, **how)
+
+
 def uses(world, tool, /, then="Done.", **arguments):
     """Call the tool once, then answer."""
     call = Say(calls=[(tool, arguments)])

@@ -1,6 +1,6 @@
 """The loop, through the handler."""
 
-import time
+import threading
 
 import pytest
 from msgspec.structs import replace
@@ -8,17 +8,16 @@ from msgspec.structs import replace
 from src.core.messages import ToolCall
 from src.tools.registry import tool
 from src.tools.toolbox import Toolbox
-from tests.scripts import assert_clean, result_of, uses
+from tests.scripts import assert_clean, next_write, result_of, uses
 from tests.stack.models import Say
 
 
 def test_the_calls_of_one_hop_run_together(world):
-    world.tavily.delay = 0.4
+    together = threading.Barrier(5)
+    world.tavily.before_answering = lambda: together.wait(60)
     calls = [("search_web", {"query": f"topic {n}"}) for n in range(5)]
     world.models.script = lambda prompt: Say("Done.") if prompt.results else Say(calls=calls)
-    began = time.monotonic()
     world.ask("Compare")
-    assert time.monotonic() - began < 5 * 0.4
     results = world.models.prompts[-1].results
     assert [f"Found: topic {n}" in result for n, result in enumerate(results)] == [True] * 5
 
@@ -55,8 +54,12 @@ def test_after_the_last_step_one_more_hop_has_to_answer(make_world):
 
 
 def test_words_before_a_call_are_not_left_in_the_answer(world):
-    world.tavily.delay = 0.8
-    before = Say("Let me look that up.", calls=[("search_web", {"query": "x"})], per_token=0.03)
+    world.tavily.before_answering = lambda: world.until(
+        lambda: "Search" in world.slack.messages[-1].shown
+    )
+    before = Say(
+        "Let me look that up.", calls=[("search_web", {"query": "x"})], until={4: next_write(world)}
+    )
     world.models.script = lambda prompt: Say("Found it.") if prompt.results else before
     turn = world.ask("Look")
     (reply,) = turn.replies
@@ -82,7 +85,7 @@ def test_the_prefix_is_the_same_for_everyone(world):
 @tool(timeout=0.05)
 def dawdle(context) -> str:
     """Takes too long."""
-    time.sleep(1)
+    threading.Event().wait(context.deadline.remaining() + 60)
     return "late"
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def test_slack_can_verify_the_address(world):
 
 
 def test_retries_duplicates_twins_and_edits_give_one_answer(world, capsys):
-    says(world, counted(20), first_token=0.1)
+    says(world, counted(20))
     turn = world.send(world.compose("Hello"))
     world.send(turn, retry=1)
     world.event(turn.event | {"type": "message", "channel_type": "channel"})
@@ -147,11 +148,15 @@ def test_the_reply_elsewhere_comes_once(make_world):
 
 def test_the_throttle_counts_only_running_requests(make_world):
     world = make_world(MAX_THROTTLE_COUNT=1)
-    says(world, first_token=0.5)
+    release = threading.Event()
+    says(world, hold=(0, release))
     first = world.send(world.compose("One"))
     world.until(lambda: world.models.prompts)
     says(world)
-    second, other = world.send(world.compose("Two")), world.ask("Three", user="U02")
+    second, other = (world.send(world.compose("Hi", user=user)) for user in ("U01", "U02"))
+    world.until(lambda: second.replies and other.shown == "Hello.")
+    release.set()
+    world.settle()
     assert "as many requests running as you may (1)" in second.shown
     assert [first.shown, other.shown, world.ask("Four").shown] == ["Hello."] * 3
 

@@ -9,7 +9,8 @@ from slack_bolt.error import BoltError
 
 from src.config import Settings
 from src.jobs.types import Job
-from src.runtime import net
+from src.runtime import log, net
+from src.runtime.deadline import Deadline
 from src.runtime.environment import lambda_function
 from src.store import migrations
 from src.store.table import FORMAT
@@ -22,6 +23,12 @@ class Context(Protocol):
     aws_request_id: str
 
     def get_remaining_time_in_millis(self) -> int: ...
+
+
+def begin(context: Context) -> Deadline:
+    """An invocation's clock. The logs carry its request id from here on."""
+    log.request_id.set(context.aws_request_id)
+    return Deadline(context.get_remaining_time_in_millis() / 1000 - 1)
 
 
 class Invoker:

@@ -26,7 +26,6 @@ class Timings(Struct, frozen=True, kw_only=True):
 
     # A turn
     longest_turn: float = 30 * 60
-    longest_stretch: float = 15 * 60  # of work in one invocation; Lambda's timeout is shorter
     join_grace: float = 10  # for threads that were told to stop
     attachments: float = 10  # before the first hop; what takes longer is left to the tools
     voice_clip: float = 60  # longer, since without it there is no question

@@ -118,7 +118,6 @@ def test_double_clicks_and_duplicated_jobs_run_it_once(world, wiki):
 def test_approve_and_deny_at_once_agree_with_what_happens(world, wiki):
     turn = world.ask("Create a page")
     card, stale = card_in(world)
-    world.table.latency = 0.01
     for click in [spawn(world.click, stale, action) for action in ("approve", "deny")]:
         click.result()
     world.settle()

@@ -9,7 +9,18 @@ import pytest
 from src.jobs.types import Commanded, Question, Sender
 from src.store import dynamodb
 from src.store.claims import Claim, claim_on
-from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, numbers, says, uses
+from tests.scripts import (
+    CURSOR,
+    assert_clean,
+    assert_whole,
+    calls_to,
+    counted,
+    next_write,
+    numbers,
+    says,
+    says_after_a_preview,
+    uses,
+)
 from tests.stack import aws
 from tests.stack.models import Say
 from tests.stack.slack import BOT
@@ -23,13 +34,13 @@ METHODS = ["chat.postMessage", "chat.update", "assistant.threads.setStatus", "us
 def test_a_passing_fault_in_slack(make_world, method, how):
     world = make_world(MAX_LEN_SLACK=500)
     world.slack.fail(method, how, times=2, retry_after=0)
-    says(world, counted(150), per_token=0.001)
+    says_after_a_preview(world, counted(150))
     assert_whole(world, world.ask("Hello"), 150)
 
 
 def test_a_final_text_does_not_wait_for_the_edit_budget(world):
     world.slack.fail("chat.update", 429, times=math.inf, retry_after=50)
-    says(world, counted(50), per_token=0.02)
+    says(world, counted(50), until={3: next_write(world), 9: next_write(world, ["chat.update"])})
     turn = world.ask("Hello")
     assert_whole(world, turn, 50)
     assert len(calls_to(world, "chat.update")) == 2  # one preview, and the final text
@@ -49,12 +60,12 @@ def test_a_post_that_lands_only_after_it_was_looked_for_is_swept_up(world):
         return None
 
     world.slack.trouble = trouble
-    says(world, counted(10), per_token=0.01)
+    says_after_a_preview(world, counted(10))
     assert_whole(world, world.ask("Hello"), 10)
 
 
 def test_a_reply_that_is_deleted_mid_answer_comes_again(world):
-    says(world, counted(20), per_token=0.01)
+    says(world, counted(20), until={3: lambda: any(m.deleted for m in world.slack.messages)})
     turn = world.send(world.compose("Hello"))
     world.slack.delete(world.until(lambda: turn.replies)[0])
     world.settle()
@@ -63,8 +74,9 @@ def test_a_reply_that_is_deleted_mid_answer_comes_again(world):
 
 @pytest.mark.parametrize("early", [True, False])
 def test_a_question_that_is_deleted_mid_answer(world, early):
-    says(world, counted(20), first_token=0.1, per_token=0.01)
-    turn = world.send(world.compose("Hello"))
+    turn = world.compose("Hello")
+    says(world, counted(20), until={0 if early else 3: lambda: turn.message.deleted})
+    world.send(turn)
     world.until(lambda: world.models.prompts if early else turn.replies)
     world.slack.delete(turn.message)
     world.settle()
@@ -73,9 +85,9 @@ def test_a_question_that_is_deleted_mid_answer(world, early):
 
 def test_where_it_cannot_post_it_stops_the_model_and_says_so_privately(world):
     world.slack.fail("chat.postMessage", "restricted_action", times=math.inf)
-    says(world, counted(500), per_token=0.02)
+    says(world, counted(500), hang_after=3)
     turn = world.ask("Hello")
-    assert world.models.prompts[0].hung_up.wait(2)
+    assert world.models.prompts[0].hung_up.wait(60)
     assert "restricted_action" in world.slack.private[0].shown
     assert_clean(world, turn)
 
@@ -87,18 +99,24 @@ def test_stale_connections(world, internet):
 
 
 @pytest.mark.parametrize("words", [0, 5])
-def test_a_model_that_hangs_until_the_deadline(make_world, words):
-    world = make_world(timeout=2.5)
+def test_a_model_that_hangs_until_the_deadline(world, words):
     says(world, counted(20), hang_after=words)
-    turn = world.ask("Hello")
+    turn = world.send(world.compose("Hello"))
+    world.until(lambda: world.models.prompts and len(numbers(turn.shown)) == words)
+    world.run_out_of_time()
+    world.settle()
     assert "ran out of time" in turn.shown
     assert_whole(world, turn, words)
-    assert world.models.prompts[0].hung_up.wait(2)
+    assert world.models.prompts[0].hung_up.wait(60)
 
 
-def test_a_tool_that_hangs_until_the_deadline(make_world):
-    world = make_world(timeout=2.5)
-    world.tavily.delay = 2
+def test_a_tool_that_hangs_until_the_deadline(world):
+    def hang():
+        jobs = len(world.functions.events)
+        world.run_out_of_time()
+        world.until(lambda: len(world.functions.events) > jobs or world.slack.messages[1:])
+
+    world.tavily.before_answering = hang
     uses(world, "search_web", query="x")
     turn = world.ask("Hello")
     assert "ran out of time" in turn.shown
@@ -131,8 +149,9 @@ class TestWhileSlackIsDown:
     def test_the_retry_goes_on_in_the_same_message_and_draws_no_second_picture(self, world):
         self.fail_final_texts(world, 1)
         draw = Say(calls=[("generate_image", {"prompt": "a cat"})])
-        caption = Say(counted(10), per_token=0.01)
-        world.models.script = lambda prompt: caption if prompt.fresh_results else draw
+        world.models.script = lambda prompt: (
+            Say(counted(10), until={3: next_write(world)}) if prompt.fresh_results else draw
+        )
         turn = world.ask("Draw a cat")
         assert_whole(world, turn, 10)
         assert (len(world.slack.uploads), len(world.drawing.requests)) == (1, 1)
@@ -151,7 +170,7 @@ class TestWhileSlackIsDown:
 
     def test_when_the_retries_are_used_up_the_user_is_told(self, world):
         self.fail_final_texts(world, 3)
-        says(world, counted(10), per_token=0.01)
+        says_after_a_preview(world, counted(10))
         turn = world.ask("Hello")
         assert [each.shown[:25] for each in turn.replies] == ["I could not finish this, "]
         assert_clean(world, turn)
@@ -188,10 +207,14 @@ class TestWhenTheTableLetsASecondAttemptIn:
         return make_world(timings={"renew_every": 0, "stop_poll": 0.05, "table_rest": 0})
 
     @staticmethod
-    def send_past_the_claim(world, turn, per_token=0.02):
+    def send_past_the_claim(world, turn):
         def recover(prompt):
-            world.table.throttled = False
-            return Say(counted(20), per_token=per_token)
+            world.table.throttled, seen = False, len(world.aws_calls)
+
+            def has_renewed():  # a heartbeat is three calls at most
+                return len(world.aws_calls) > seen + 12
+
+            return Say(counted(20), until={3: next_write(world), 9: has_renewed})
 
         world.table.throttled, world.models.script = True, recover
         world.send(turn)
@@ -199,7 +222,7 @@ class TestWhenTheTableLetsASecondAttemptIn:
 
     def test_a_late_duplicate_does_not_leave_its_preview_over_the_answer(self, world):
         turn = world.ask("Hello")
-        self.send_past_the_claim(world, turn, per_token=0.07)  # outlasts botocore's back-off
+        self.send_past_the_claim(world, turn)
         assert_whole(world, turn, 20)
 
     def test_a_retry_does_not_yield_to_the_dead_attempt(self, world):
@@ -239,7 +262,7 @@ def test_a_retry_that_takes_another_turns_stream_costs_neither_its_answer(make_w
     world.functions.deliveries = 0
     dropped = world.ask("One")
     world.functions.deliveries = 1
-    says(world, counted(60), per_token=0.02)
+    says(world, counted(60), until={9: lambda: '"done":true' in str(world.table.items())})
     turn = world.send(world.compose("Two", thread=dropped))
     world.until(lambda: turn.replies, timeout=30)
     crash(f"C01:{dropped.message.ts}")
@@ -274,11 +297,10 @@ def test_the_claim_is_finished_only_once_the_status_is_cleared(make_world):
 
     def look(method, call):
         if call.get("status") == "active":
-            time.sleep(0.2)
             done_too_soon.append('"done":true' in str(world.table.items()))
 
     world.slack.trouble = look
-    says(world, first_token=0.1)
+    says(world, until={0: lambda: world.slack.statuses})
     assert_clean(world, world.ask("Hello"))
     assert done_too_soon == [False]
 
@@ -289,14 +311,14 @@ def test_tidying_up_waits_out_a_spent_budget(make_world, method):
     world.slack.is_agent = True
     world.slack.fail("chat.update", 429, times=math.inf, retry_after=60)
     world.slack.fail(method, 429, after=method != "chat.delete", retry_after=1)
-    says(world, counted(10), first_token=0.1, per_token=0.01)
+    says(world, counted(10), until={0: lambda: world.slack.statuses, 3: next_write(world)})
     assert_whole(world, world.ask("Hello"), 10)
 
 
 def test_a_preview_is_removed_although_the_final_text_is_refused(world):
     world.slack.fail("chat.update", 429, times=math.inf, retry_after=60)
     world.slack.fail("chat.postMessage", "restricted_action", after=1, times=math.inf)
-    says(world, counted(10), per_token=0.02)
+    says_after_a_preview(world, counted(10))
     assert_whole(world, world.ask("Hello"), 0)
     assert "restricted_action" in world.slack.private[0].shown
 
@@ -304,7 +326,7 @@ def test_a_preview_is_removed_although_the_final_text_is_refused(world):
 def test_a_thread_that_may_not_be_read_does_not_stop_the_answer(world):
     world.slack.fail("chat.postMessage", "cut")
     world.slack.fail("conversations.replies", "missing_scope", times=math.inf)
-    says(world, counted(50), per_token=0.02)
+    says_after_a_preview(world, counted(50))
     assert_whole(world, world.ask("Hello"), 50)
 
 

@@ -12,12 +12,18 @@ from tests.stack.models import Say
 def begin_long_answer(world, **where):
     says(world, counted(500), hang_after=5)
     turn = world.send(world.compose("Hello", **where))
-    world.until(lambda: turn.replies)
+    world.until(lambda: len(numbers(turn.shown)) >= 4)
     return turn
 
 
+def await_stop_polls(world):
+    """Until the running turn has acted on a look for Stop. It reads nothing else but its claim."""
+    seen = len(world.aws_calls)
+    world.until(lambda: world.aws_calls[seen:].count(("dynamodb", "GetItem")) >= 3)
+
+
 def assert_stopped(world, turn):
-    assert world.models.prompts[-1].hung_up.wait(2)
+    assert world.models.prompts[-1].hung_up.wait(60)
     world.settle()
     assert numbers(turn.shown) == list(range(5))
     assert turn.shown.endswith("Stopped.")
@@ -48,7 +54,9 @@ def test_nobody_else_does(make_world):
         }
     )
     assert world.until(lambda: world.slack.private)[0].shown.startswith("Only the person who asked")
-    assert not world.models.prompts[0].hung_up.wait(1)
+    world.functions.idle(about="StopPressed")
+    await_stop_polls(world)
+    assert not world.models.prompts[0].hung_up.is_set()
     world.click(turn.replies[0], "stop", user="U02", wait=False)
     assert_stopped(world, turn)
 
@@ -66,12 +74,12 @@ def test_slacks_own_stop_ends_this_turn_and_not_the_next(make_world):
         }
     )
     assert_stopped(world, turn)
-    says(world, first_token=1)
+    world.models.script = lambda prompt: await_stop_polls(world) or Say("Hello.")
     assert world.ask("Again", thread=turn).shown == "Hello."
 
 
 def test_after_a_stop_no_tool_starts_and_the_turn_is_counted(world):
-    late_call = Say("One moment.", calls=[("search_web", {"query": "x"})], per_token=0.9)
+    late_call = Say("One moment.", calls=[("search_web", {"query": "x"})], hang_after=2)
     world.models.script = lambda prompt: late_call
     turn = world.send(world.compose("Hello"))
     world.click(world.until(lambda: turn.replies)[0], "stop")

@@ -2,31 +2,46 @@
 
 import json
 import math
-import time
+import threading
 
 import pytest
 
-from tests.scripts import CURSOR, assert_clean, assert_whole, calls_to, counted, says, uses
+from tests.scripts import (
+    CURSOR,
+    assert_clean,
+    assert_whole,
+    calls_to,
+    counted,
+    next_write,
+    says,
+    uses,
+)
 from tests.stack.models import COMPATIBLE_URL, Say
 
 
 def test_a_status_then_the_first_words_then_edits(world):
-    says(world, counted(45), first_token=0.2, per_token=0.02)
+    begin, go_on = threading.Event(), threading.Event()
+    until = {0: begin.is_set, 3: go_on.is_set, 9: next_write(world, ["chat.update"])}
+    says(world, counted(45), until=until)
     turn = world.send(world.compose("Hello"))
     assert world.until(lambda: world.slack.statuses.get(turn.message.ts)) == "Thinking..."
     assert not turn.replies
+    begin.set()
     (reply,) = world.until(lambda: turn.replies)
-    assert not world.slack.statuses.get(turn.message.ts)
+    world.until(lambda: not world.slack.statuses.get(turn.message.ts))
+    go_on.set()
     world.settle()
     first, *between, _ = reply.versions
     assert first.shown.startswith("n0")
-    assert [version.shown.endswith(CURSOR) for version in [first, *between]] == [True] * 2
+    assert between and all(version.shown.endswith(CURSOR) for version in [first, *between])
     assert (first.arguments["unfurl_links"], first.arguments["unfurl_media"]) == (False, False)
     assert_whole(world, turn, 45)
 
 
 def test_the_status_names_the_tool(world):
-    world.tavily.delay = 0.2
+    world.tavily.before_answering = lambda: world.until(
+        lambda: "Search" in str(world.slack.statuses)
+    )
     uses(world, "search_web", query="x")
     assert_clean(world, world.ask("Look"))
     statuses = [call["status"] for call in calls_to(world, "assistant.threads.setStatus")]
@@ -34,16 +49,22 @@ def test_the_status_names_the_tool(world):
 
 
 def test_a_status_that_lands_after_the_first_post_is_cleared(world):
-    world.slack.trouble = lambda method, call: time.sleep(0.3) if call.get("status") else None
+    def late(method, call):
+        if call.get("status"):
+            world.until(lambda: world.slack.messages[1:])
+
+    world.slack.trouble = late
+    says(world, until={0: next_write(world, ["assistant.threads.setStatus"])})
     assert_clean(world, world.ask("Hello"))
 
 
 def test_a_reaction_stands_in_where_the_status_is_refused(world):
     world.slack.fail("assistant.threads.setStatus", "unknown_method", times=math.inf)
-    says(world, first_token=0.3)
-    turn = world.send(world.compose("Hello"))
-    world.until(lambda: turn.message.reactions.get("eyes"))
+    turn = world.compose("Hello")
+    says(world, until={0: lambda: turn.message.reactions.get("eyes")})
+    world.send(turn)
     world.settle()
+    assert calls_to(world, "reactions.add")
     assert_clean(world, turn)
 
 
@@ -66,7 +87,7 @@ def test_agent_view_has_its_status_for_the_whole_turn_and_a_title(make_world, ho
 @pytest.mark.parametrize("limit", [500, 3000, 50_000])
 def test_a_long_korean_answer_rolls_over_within_slacks_limits(make_world, limit, native):
     world = make_world(MAX_LEN_SLACK=limit, SLACK_NATIVE_STREAMING=native)
-    says(world, counted(1200, "가나다라"), per_token=0.0008)
+    says(world, counted(1200, "가나다라"), until={9: next_write(world)})
     turn = world.ask("길게")
     assert_whole(world, turn, 1200, "가나다라")
     assert all(len(each.shown) <= limit for each in turn.replies)
@@ -86,7 +107,7 @@ def test_the_text_arrives_although_slack_refuses_the_blocks(world, times):
 
 def test_no_version_of_any_message_can_notify_a_channel(world):
     deltas = ["Hi <", "!chan", "nel> and `<!here>` ", "@every", "one\n```\n<!subteam^S1>\n```"]
-    says(world, deltas, per_token=0.2)
+    says(world, deltas, until={1: next_write(world), 4: next_write(world, ["chat.update"])})
     sent = json.dumps([v.arguments for each in world.ask("Say it").replies for v in each.versions])
     assert "Hi" in sent
     assert not [ping for ping in ("<!chan", "<!here", "<!subteam", "@everyone") if ping in sent]
@@ -129,7 +150,7 @@ def test_the_reply_says_when_the_fallback_answered(make_world):
 def test_reasoning_is_shown_only_on_request_and_never_read_back(make_world, thinking):
     world = make_world(LLM_PROVIDER="compatible", COMPATIBLE_BASE_URL=COMPATIBLE_URL)
     world.command(f"set thinking {thinking}")
-    says(world, "Hello.", reasoning="Pondering <!channel> OKAPI", per_token=0.02)
+    says(world, "Hello.", reasoning="Pondering <!channel> OKAPI")
     turn = world.ask("Hi", channel="D01")
     assert ("OKAPI" in turn.shown, turn.replies[-1].shown) == (thinking == "on", "Hello.")
     assert "<!channel" not in turn.shown
@@ -180,7 +201,9 @@ class TestNativeStreaming:
         assert_whole(world, turn, 50)
 
     def test_words_before_a_call_are_taken_back(self, world):
-        before = Say("Let me look that up.", calls=[("get_current_time", {})], per_token=0.05)
+        before = Say(
+            "Let me look that up.", calls=[("get_current_time", {})], until={4: next_write(world)}
+        )
         world.models.script = lambda prompt: Say("Noon.") if prompt.results else before
         turn = world.ask("Time?")
         assert turn.shown == "Noon."

@@ -7,6 +7,7 @@ import os
 from msgspec.structs import replace
 
 import app
+from src.jobs import lambda_queue
 from src.runtime.environment import load_settings
 from src.runtime.timings import Timings
 
@@ -21,4 +22,4 @@ def _application():
 
 
 def lambda_handler(event, context):
-    return app.handle(_application(), event, context)
+    return app.handle(_application(), event, lambda_queue.begin(context))

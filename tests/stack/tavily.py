@@ -10,6 +10,7 @@ class Tavily:
 
     def __init__(self, internet):
         self.delay = 0.0
+        self.before_answering = lambda: None  # for a barrier
         self.error = None  # an HTTP status to answer with
         self.results = None  # instead of the one that echoes the query
         self.queries, self.requests = [], []
@@ -31,6 +32,7 @@ class Tavily:
         self.queries.append(query)
         self.requests.append(request)
         time.sleep(self.delay)
+        self.before_answering()
         if self.error:
             return self.error, "Refused"
         echo = {"title": "News", "url": "https://news.example.com/1", "content": f"Found: {query}"}

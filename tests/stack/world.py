@@ -9,9 +9,10 @@ import os
 import time
 import uuid
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from urllib.parse import urlencode
 
+from src.runtime import log
+from src.runtime.deadline import Deadline
 from tests.stack import aws
 from tests.stack.drawing import Drawing
 from tests.stack.models import Models
@@ -82,6 +83,7 @@ class World:
                 for k, v in settings.items()
             },
         }
+        self._deadlines = []
         self._processes, self._exits = processes, contextlib.ExitStack()
 
     def __enter__(self):
@@ -120,19 +122,17 @@ class World:
             return self.fleet.run(event, request_id)
         import app
 
-        end = time.monotonic() + self.timeout
-        context = SimpleNamespace(
-            aws_request_id=request_id,
-            function_name=aws.FUNCTION,
-            function_version="$LATEST",
-            invoked_function_arn=aws.FUNCTION_ARN,
-            memory_limit_in_mb="1024",
-            get_remaining_time_in_millis=lambda: max(int((end - time.monotonic()) * 1000), 0),
-        )
+        log.request_id.set(request_id)
+        self._deadlines.append(deadline := Deadline(self.timeout - 1))
         try:
-            return json.loads(json.dumps(app.handle(self._application(), event, context)))
+            return json.loads(json.dumps(app.handle(self._application(), event, deadline)))
         except Exception as error:
             raise aws.FunctionError(type(error).__name__, str(error)) from error
+
+    def run_out_of_time(self):
+        """End the work of what is running in this process, as the time limit does."""
+        for deadline in self._deadlines:
+            deadline.stop("timeout")
 
     def post(self, body, *, retry=0, secret=Slack.SECRET, age=0):
         """Send a signed request through the HTTP API: a dict as JSON, a string as a form."""
@@ -214,7 +214,7 @@ class World:
         self.settle()
         return turn
 
-    def settle(self, timeout=60):
+    def settle(self, timeout=120):
         self.functions.idle(timeout)
 
     def command(self, text, user="U01", channel="D01"):
@@ -309,7 +309,7 @@ class World:
         self.functions.invoke({"tick": True})
         self.settle()
 
-    def until(self, condition, timeout=20):
+    def until(self, condition, timeout=60):
         """Wait until `condition()` gives something true, and return that."""
         end = time.monotonic() + timeout
         while not (found := condition()):

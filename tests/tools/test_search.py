@@ -1,4 +1,5 @@
 import json
+import threading
 from urllib.parse import quote
 
 import pytest
@@ -68,7 +69,8 @@ def test_a_bad_query_is_not_sent(internet, context, query):
 
 
 def test_parallel_searches_reuse_their_connections(internet, tavily, context):
-    tavily.delay = 0.2
+    together = threading.Barrier(3)
+    tavily.before_answering = lambda: together.wait(60)
     warm_up(context.settings)
     assert not internet.requests
 

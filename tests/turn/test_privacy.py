@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.scripts import result_of, says, uses
+from tests.scripts import next_write, result_of, says, uses
 from tests.stack.knowledge import Knowledge
 from tests.stack.models import Say
 from tests.stack.slack import BOT
@@ -218,7 +218,7 @@ def test_the_answer_to_a_deleted_question_is_not_left_in_the_channel(make_world,
         world.slack.delete(turn.message)
         if how == "picture" and not prompt.results:
             return Say(calls=[("generate_image", {"prompt": "a cat"})])
-        return Say("Write to the payroll team. " * 5, per_token=0.002)
+        return Say("Write to the payroll team. " * 5, until={9: next_write(world)})
 
     world.models.script = script
     world.slack.fail("chat.postMessage", "lost", times=how == "lost post")

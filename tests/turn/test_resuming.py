@@ -14,12 +14,15 @@ from tests.stack.world import IMPATIENT, SHORT_LEASE
 EXPLANATION = counted(60)
 SEARCH = ("search_web", {"query": "prices"})
 REMIND = ("schedule_task", {"prompt": "Call the bank", "in_minutes": 60})
-# Only the work is cut short: the last word has as long as a busy machine needs.
-BRIEF_WORK = {"longest_stretch": 3}
 
 
 def tasks():
     return Tasks(DynamoTable(aws.NAME, aws.REGION)).of("U01")
+
+
+def hang_until_the_limit(world):
+    world.run_out_of_time()
+    return Say(hang_after=0)
 
 
 def in_turn(world, *hops):
@@ -66,16 +69,23 @@ def test_a_kill_during_a_hop_redoes_only_what_is_safe_to_redo(make_world, wiki):
 
 @pytest.mark.parametrize("streams", [False, True])
 def test_work_goes_on_in_a_new_invocation_and_the_same_reply(make_world, streams):
-    world = make_world(timings=BRIEF_WORK, SLACK_NATIVE_STREAMING=streams)
+    world = make_world(SLACK_NATIVE_STREAMING=streams)
     world.slack.add("C01", "U02", "The price is OKAPI.")
 
     def script(prompt):
         if not prompt.results:
             return Say(EXPLANATION, calls=[("read_history", {})])
-        return Say("Cut off", hang_after=1) if len(world.functions.events) == 1 else Say("The end.")
+        if len(world.functions.events) > 1:
+            return Say("The end.")
+        return Say(
+            "Cut off here and now",
+            until={4: lambda: "Cut" in turn.shown and world.run_out_of_time()},
+        )
 
     world.models.script = script
-    turn = world.ask("Research")
+    turn = world.compose("Research")
+    world.send(turn)
+    world.settle()
     assert len(world.functions.events) == 2
     assert [m.shown for m in world.slack.messages if m.versions] == [f"{EXPLANATION}\n\nThe end."]
     assert "OKAPI" in world.models.prompts[-1].results[0]  # read again, since it is never stored
@@ -85,8 +95,10 @@ def test_work_goes_on_in_a_new_invocation_and_the_same_reply(make_world, streams
 
 @pytest.mark.parametrize(("timings", "invocations"), [({}, 2), ({"longest_turn": 0}, 1)])
 def test_work_that_is_stuck_or_too_long_ends_in_a_notice(make_world, timings, invocations):
-    world = make_world(timings=BRIEF_WORK | timings)
-    in_turn(world, Say(calls=[REMIND]), Say(hang_after=0))
+    world = make_world(timings=timings)
+    world.models.script = lambda p: (
+        hang_until_the_limit(world) if p.results else Say(calls=[REMIND])
+    )
     turn = world.ask("Research")
     assert len(world.functions.events) == invocations
     assert "ran out of time" in turn.shown and "once more: schedule_task" in turn.shown
@@ -94,11 +106,11 @@ def test_work_that_is_stuck_or_too_long_ends_in_a_notice(make_world, timings, in
 
 
 def test_steps_count_over_the_whole_turn(make_world):
-    world = make_world(timings=BRIEF_WORK, AGENT_MAX_STEPS=2)
+    world = make_world(AGENT_MAX_STEPS=2)
 
     def script(prompt):
         if prompt.results and len(world.functions.events) == 1:
-            return Say(hang_after=0)
+            return hang_until_the_limit(world)
         query = {"query": str(len(prompt.results))}
         return Say(calls=[("search_web", query)]) if prompt.tools else Say("So far.")
 

@@ -37,10 +37,9 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     leases, mailbox = TurnLeases(services, question), Mailbox(services, question.place)
     if not leases.claim.take(after_failure=gave_up):
         return mailbox.hand_over_next(question.depth)  # its owner may have died just before that
-    timings = services.settings.timings
-    kept_back = min(timings.slack_rate_window, left / 3)
+    kept_back = min(services.settings.timings.slack_rate_window, left / 3)
     checkpoints = Checkpoints(services.table, question.key, question.sender.id)
-    work = context.deadline.within(min(left - kept_back, timings.longest_stretch))
+    work = context.deadline.within(left - kept_back)
     attempt = Attempt(context, question, leases, checkpoints, work, time.time())
     try:
         with leases.renewed(work):

@@ -74,7 +74,7 @@ class Models:
             if sent == say.hang_after or (frame is None and say.hang_at_end):
                 self._wait(exchange, 600)
                 return exchange.cut()
-            while say.hold and sent == say.hold[0] and not say.hold[1].is_set():
+            while say.is_held(sent):
                 if self._closed.is_set():
                     return exchange.cut()
                 self._wait(exchange, 0.005)

@@ -27,6 +27,7 @@ class Say:
     cut_politely: bool = False  # end the HTTP body properly, but with no terminal event
     hang_after: int | None = None
     hold: tuple[int, threading.Event] | None = None  # after so many tokens, until it is set
+    until: dict = field(default_factory=dict)  # the same, until a function gives something true
     hang_at_end: bool = False  # after the terminal event
     headers_after: float = 0.0
     first_token: float = 0.0
@@ -48,6 +49,11 @@ class Say:
     @functools.cached_property
     def token_count(self):
         return len(self.thoughts) + len(self.words) + len(self.calls)
+
+    def is_held(self, sent):
+        if self.hold and self.hold[0] == sent and not self.hold[1].is_set():
+            return True
+        return sent in self.until and not self.until[sent]()
 
     @property
     def raw_calls(self):
