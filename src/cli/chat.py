@@ -25,7 +25,7 @@ from src.store.preferences import Preferences, preferences_or_default
 from src.store.spending import Spending
 from src.store.table import TableError
 from src.tools.context import ToolContext
-from src.turn import prompt, runner
+from src.turn import memos, prompt, runner
 from src.turn.checkpoint import Checkpoint
 from src.turn.outcome import Result
 from src.turn.report import report
@@ -74,7 +74,9 @@ class TerminalChat:
         context.links.add(text)
         question = prompt.request(self.person, ts, text, files.asked_about())
         turn = StoredTurn(key=ts, ts=ts, messages=[question], files=files.asked_about())
-        earlier = [message for each in stored for message in each.messages]
+        saved = memos.load(self.table, self.settings, PLACE)
+        context.links.inherit(link for memo in saved for link in memo.links)
+        earlier = memos.as_messages(saved) + [m for each in stored for m in each.messages]
         result = self._run(context, earlier, Checkpoint(turn))
         while (paused := result.checkpoint) and paused.proposals:
             decided = paused.decided(_approved(paused.proposals, context.language))

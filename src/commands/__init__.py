@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from src.commands import admin, conversation, personal, preferences, references, words
+from src.commands import admin, conversation, memos, personal, preferences, references, words
 from src.commands.call import Call, CommandReply, Front, Misuse, Refusal
 from src.commands.personal import forget
 from src.core.text import one_line
@@ -54,7 +54,7 @@ COMMANDS: dict[str, Callable[[Call, str], CommandReply]] = {
     "agent": preferences.agent,
     "models": preferences.models,
     "ref": references.ref,
-    "memos": personal.memos,
+    "memos": memos.memos,
     "tasks": personal.tasks,
     "usage": admin.usage,
     "forget": personal.ask_to_forget,

@@ -1,22 +1,12 @@
-"""A person's memos and scheduled tasks, and erasing all that is theirs."""
+"""A person's scheduled tasks, and erasing all that is theirs."""
 
 from msgspec.structs import replace
 
 from src.commands import words
 from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.store.erasure import erase
-from src.store.memos import Memos
 from src.store.tasks import Task, Tasks
 from src.tools.schedule import describe, shown_in
-
-
-def memos(call: Call, page: str) -> CommandReply:
-    own = [m for m in Memos(call.table, call.place).visible() if m.author == call.person.id]
-    here = "" if call.place.direct else ".channel"
-    if not own:
-        return CommandReply(call.say(f"memos.none{here}"))
-    entries = [f"• {memo.key}: {memo.content}" for memo in own]
-    return call.paged(call.say(f"memos{here}"), entries, "memos", page)
 
 
 def tasks(call: Call, rest: str) -> CommandReply:

@@ -25,7 +25,7 @@ _USAGE = {
         "Save reference pictures for drawing",
         "그림을 그릴 때 참고할 이미지를 관리합니다",
     ),
-    "memos": ("[page]", "List your memos", "내 메모를 봅니다"),
+    "memos": ("[page|delete <key>]", "List or delete memos", "메모를 보거나 삭제합니다"),
     "tasks": (
         "[page|cancel <id>|resume <id>]",
         "Show, cancel or resume your scheduled tasks",
@@ -216,6 +216,16 @@ _SAID = {
     # What is one's own.
     "memos": ("Your memos:", "내 메모:"),
     "memos.channel": ("Your memos in this channel:", "이 채널에 저장한 내 메모:"),
+    "memos.everyone": ("The memos in this channel:", "이 채널에 저장된 메모:"),
+    "memos.deleted": ("Deleted the memo.", "메모를 삭제했습니다."),
+    "memos.unknown": (
+        "There is no such memo here. {ai}memos lists them.",
+        "그런 메모가 없습니다. {ai}memos 명령으로 목록을 확인해 주세요.",
+    ),
+    "memos.not_yours": (
+        "Only its author or an admin can delete that memo.",
+        "이 메모는 작성자나 관리자만 삭제할 수 있습니다.",
+    ),
     "memos.none": (
         "You have no memos. Ask me to remember something.",
         "저장된 메모가 없습니다. 기억해 둘 내용을 말씀해 주세요.",

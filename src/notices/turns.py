@@ -166,6 +166,8 @@ NOTICES: dict[str, tuple[str, str]] = {
         "These are done already, so leave them out if you ask once more: {tools}.",
         "다음 작업은 이미 실행했으니 다시 요청할 때는 빼 주세요: {tools}",
     ),
+    "memo.saved": ("Memo saved: {key} — {content}", "메모를 저장했습니다: {key} — {content}"),
+    "memo.deleted": ("Memo deleted: {key}", "메모를 삭제했습니다: {key}"),
     "effect.only": ("Done: {tools}.", "요청하신 작업을 마쳤습니다: {tools}"),
     # Suggested prompts, in agent view.
     "suggest.news.title": ("Search the web", "웹 검색"),

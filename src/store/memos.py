@@ -1,17 +1,19 @@
 """Lasting notes, kept where they were saved."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from src.core.people import Place
+from src.runtime.tasks import spawn
 from src.store.records import Records, UnreadableRecord
 from src.store.table import Table
 
 MAX_MEMOS = 50  # in one channel, or in one person's direct messages
 MAX_KEY_CHARS = 80
 MAX_CONTENT_CHARS = 1500  # fifty of them, at four bytes a character, fit one item
+_MAX_LINKS = 20
 
 
 class Memo(Struct, frozen=True):
@@ -19,6 +21,9 @@ class Memo(Struct, frozen=True):
     content: str
     author: str
     scope: str  # the channel in which it was saved, or the author for a direct message
+    author_name: str = ""  # as it was then, which saves each request a look-up
+    saved_on: str = ""  # an ISO date
+    links: tuple[str, ...] = ()  # digests of the addresses in it that the model did not make up
 
 
 class MemoError(Exception):
@@ -39,10 +44,19 @@ class Memos:
 
     def visible(self) -> list[Memo]:
         """Here: this place's own. In a direct message, also those that one saved in channels."""
-        here = self._shelves.get(self._place.scope) or []
-        return here + self._saved_in_channels() if self._place.direct else here
+        if not self._place.direct:
+            return self._shelves.get(self._place.scope) or []
+        elsewhere = spawn(self._saved_in_channels)
+        return (self._shelves.get(self._place.scope) or []) + elsewhere.result()
 
-    def save(self, key: str, content: str) -> None:
+    def save(
+        self,
+        key: str,
+        content: str,
+        author_name: str = "",
+        saved_on: str = "",
+        links: Sequence[str] = (),
+    ) -> None:
         place, key = self._place, " ".join(key.split())
         if not 0 < len(key) <= MAX_KEY_CHARS or key == "*":
             raise MemoError(f"A key needs 1 to {MAX_KEY_CHARS} characters, and cannot be *.")
@@ -54,7 +68,11 @@ class Memos:
             kept = [m for m in memos or [] if not (m.author == place.user and same_key(m.key, key))]
             if len(kept) >= MAX_MEMOS:
                 raise MemoError(f"There are {MAX_MEMOS} memos here already. Delete one first.")
-            return [*kept, Memo(key, content, place.user, place.scope)]
+            known = tuple(links[:_MAX_LINKS])
+            return [
+                *kept,
+                Memo(key, content, place.user, place.scope, author_name, saved_on, known),
+            ]
 
         if not place.direct:
             self._channels.update(
@@ -71,7 +89,11 @@ class Memos:
             raise MemoError("Only its author can delete that memo." if named else "No such memo.")
         if len(chosen) > 1:
             raise MemoError("Several channels have a memo of that key. Delete it in its channel.")
-        self._remove(chosen[0].scope, lambda memo: memo == chosen[0])
+        self.remove(chosen[0])
+
+    def remove(self, doomed: Memo) -> None:
+        """Whoever wrote it."""
+        self._remove(doomed.scope, lambda memo: memo == doomed)
 
     def forget_all(self) -> None:
         """Erase the person's memos, wherever they were saved."""
@@ -83,8 +105,8 @@ class Memos:
 
     def _saved_in_channels(self) -> list[Memo]:
         user = self._place.user
-        shelves = (self._shelves.get(channel) or [] for channel in self._channels.get(user) or [])
-        return [memo for shelf in shelves for memo in shelf if memo.author == user]
+        shelves = [spawn(self._shelves.get, channel) for channel in self._channels.get(user) or []]
+        return [memo for shelf in shelves for memo in shelf.result() or [] if memo.author == user]
 
     def _remove(self, scope: str, doomed: Callable[[Memo], bool]) -> None:
         self._shelves.update(

@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from src.store.memos import MAX_CONTENT_CHARS, MAX_MEMOS, Memo, MemoError, Memos, same_key
 from src.tools.context import ToolContext
@@ -19,14 +21,15 @@ def save_memo(
 
     Saved in a channel, everyone there can read it. Saved in a direct message, it stays private.
     """
+    today = datetime.now(ZoneInfo(context.asker.timezone)).date().isoformat()
     with _memos(context) as memos:
-        memos.save(key, content)
+        memos.save(key, content, context.asker.name, today, context.links.known_in(content))
     return "Saved."
 
 
 @tool(effect="none", max_chars=lambda _: MAX_MEMOS * (MAX_CONTENT_CHARS + 200))
 def read_memo(context: ToolContext, key: Annotated[str, "A memo's name, or * for all"]) -> str:
-    """Read saved notes. Use it when asked about something that you were told to remember."""
+    """Read a saved note of which you were given only the key."""
     with _memos(context) as memos:
         visible = memos.visible()
     if found := [memo for memo in visible if key.strip() == "*" or same_key(memo.key, key)]:
@@ -52,6 +55,7 @@ def _memos(context: ToolContext) -> Iterator[Memos]:
 
 
 def _written(memo: Memo, context: ToolContext) -> str:
-    author = "" if memo.author == context.asker.id else " (saved by somebody else)"
+    name = memo.author_name or "somebody else"
+    author = "" if memo.author == context.asker.id else f" (saved by {name})"
     where = "" if memo.scope == context.place.scope else " (saved in a channel)"
     return f"## {memo.key}{author}{where}\n{memo.content}"

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from src.notices import notice
 from src.runtime import log
+from src.turn import memos
 from src.turn.checkpoint import Checkpoint
 
 
@@ -87,6 +88,8 @@ class Result(Struct, frozen=True):
                 said.append(notice(self.outcome.name, language))
         if self.failed:
             said[-1] += " " + notice("request_id", language, id=log.request_id.get())
+        if self.checkpoint:
+            said += memos.changes(self.checkpoint.turn.messages, language)
         effects = self.checkpoint.effects if self.checkpoint else []
         if any(each.in_doubt for each in effects) and not isinstance(self.outcome, Paused):
             said.append(notice("effect.unknown", language))

@@ -24,6 +24,7 @@ from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript, newest_that_fit
 from src.store.conversations import Conversation, Remembered, StoredTurn
+from src.store.memos import Memo
 from src.store.table import TableError
 from src.turn import prompt
 from src.turn.attachments import spoken
@@ -37,6 +38,7 @@ class Recalled(Struct, frozen=True):
 
     remembered: Remembered = Remembered()
     reset_at: str = ""
+    memos: list[Memo] = []
 
 
 class Earlier(Struct, frozen=True):

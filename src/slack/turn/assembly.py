@@ -18,7 +18,7 @@ from src.slack.turn.attempt import Attempt
 from src.slack.turn.steering import Steering
 from src.store.spending import Spending
 from src.tools.context import ToolContext
-from src.turn import runner
+from src.turn import memos, runner
 from src.turn.outcome import Refused, Result, Withdrawn
 
 
@@ -49,9 +49,11 @@ def load_and_run(
     turn = start.checkpoint.turn
     earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
     links.inherit([*earlier.links, *turn.links])
+    links.inherit(link for memo in recalled.memos for link in memo.links)
     joining = [each.trigger.message for each in waiting if isinstance(each.trigger, Posted)]
     has_files = turn.files or any(message.get("files") for message in joining)
-    if has_files or any(message.results for message in [*earlier.messages, *turn.messages]):
+    has_results = any(message.results for message in [*earlier.messages, *turn.messages])
+    if has_files or has_results or recalled.memos:
         reply.guard_links()
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
@@ -73,4 +75,5 @@ def load_and_run(
     )
     steering = Steering(context, question, transcript, waiting, files, links)
     hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
-    return runner.run(tools, earlier.messages, start.checkpoint, hooks)
+    before = [*memos.as_messages(recalled.memos), *earlier.messages]
+    return runner.run(tools, before, start.checkpoint, hooks)

@@ -26,7 +26,7 @@ from src.slack.turn.leases import TurnLeases
 from src.store.activity import is_debugging
 from src.store.spending import Spending
 from src.store.table import TableError
-from src.turn import runner
+from src.turn import memos, runner
 from src.turn.checkpoint import Checkpoints
 from src.turn.outcome import Failed, OutOfTime, Refused, Result, Withdrawn
 
@@ -73,6 +73,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
     thread = spawn(fetch_thread, context, question.thread_ts or below)
     recalling = None if is_new else spawn(recall, context, question.place)
     spending = Spending(context.table, context.settings, question.sender.id)
+    saved_memos = spawn(memos.load, context.table, context.settings, question.place)
     debugging, has_room = spawn(_read_ahead, context, spending), spawn(_has_room, attempt)
     try:
         asker = context.identify()
@@ -89,6 +90,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
                 reply.begin()
                 log.verbose.set(debugging.result())
                 recalled = recalling.result() if recalling else Recalled()
+                recalled = replace(recalled, memos=saved_memos.result())
                 result = load_and_run(
                     attempt, asker, thread, recalled, waiting, spending, links, reply
                 )
