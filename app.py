@@ -17,14 +17,15 @@ from src import mcp
 from src.config import Settings
 from src.jobs import lambda_queue, mailbox
 from src.jobs.services import Services
-from src.jobs.types import Job, Question
+from src.jobs.types import ChannelChanged, GuestSeen, Job, Question
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.environment import lambda_function, load_settings
 from src.runtime.loading import load_ahead, without_collection
 from src.runtime.tasks import spawn
-from src.slack.api.client import Json
-from src.slack.inbound import controls, events, scheduled
+from src.slack.api import roster
+from src.slack.api.client import Json, Slack
+from src.slack.inbound import controls, events, roster_events, scheduled
 from src.slack.job_context import JobContext
 from src.slack.turn import pipeline
 from src.store import open_table
@@ -105,6 +106,16 @@ def listen(services: Services) -> App:
     def on_agent_event(body: Json, ack: Ack) -> None:
         hand_over(events.from_agent_event(body, settings), ack)
 
+    @app.event("team_join")
+    @app.event("user_change")
+    @app.event("channel_created")
+    @app.event("channel_rename")
+    @app.event("channel_archive")
+    @app.event("channel_unarchive")
+    @app.event("channel_deleted")
+    def on_roster_event(body: Json, ack: Ack) -> None:
+        hand_over(roster_events.job_for(body), ack)
+
     @app.command(events.ANY)
     def on_command(body: Json, ack: Ack) -> None:
         hand_over(events.from_command(body), ack)
@@ -127,21 +138,26 @@ def work(services: Services, job: Job, deadline: Deadline, gave_up: bool) -> Non
     with deadline.owning_threads(services.settings.timings.join_grace):
         if isinstance(job, Question):
             pipeline.answer(context, job, gave_up=gave_up)
+        elif isinstance(job, GuestSeen | ChannelChanged):
+            roster.note(context.slack, services.table, job)
         else:
             controls.handle(context, job, gave_up=gave_up)
 
 
 def tick(services: Services, deadline: Deadline) -> None:
-    """Every minute: start due tasks and stranded questions, renew MCP tool lists, keep warm."""
+    """Every minute: start due tasks and stranded questions, renew stored lists, keep warm."""
     settings = services.settings
     with deadline.owning_threads(settings.timings.join_grace):
         runner.warm_up(settings)
         search.warm_up(settings)
         lists = spawn(mcp.refresh, settings, services.table, deadline.within(50))
+        slack = Slack(settings.slack_bot_token, deadline.within(50), settings.timings, patience=0)
+        listing = spawn(roster.refresh, slack, services.table)
         for step in (mailbox.sweep, scheduled.tick):
             with contextlib.suppress(TableError):  # the next tick makes up for it
                 step(services)
         lists.result()
+        listing.result()
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ def test_what_is_ignored(world, extra):
 
 
 def test_an_unknown_event_is_acknowledged(world):
-    assert world.event({"type": "team_join"})["statusCode"] == 200
+    assert world.event({"type": "emoji_changed"})["statusCode"] == 200
 
 
 def test_a_listed_workflow_may_ask(make_world):

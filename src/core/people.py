@@ -22,6 +22,17 @@ class Person(Struct, frozen=True):
         return f"{moment.astimezone(ZoneInfo(self.timezone)):%Y-%m-%d %H:%M %Z}"
 
 
+class Channel(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str = ""  # a direct message has none
+    purpose: str = ""
+    is_private: bool = False
+    has_bot: bool = False
+
+    def __str__(self) -> str:
+        return f"#{self.name} ({self.id})" if self.name else self.id
+
+
 class Place(Struct, frozen=True):
     """Where a question is answered. The terminal counts as a direct message."""
 

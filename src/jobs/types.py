@@ -171,5 +171,13 @@ class Opened(_Job, frozen=True, kw_only=True):
     """Somebody has opened the bot's Messages tab, in agent view."""
 
 
+class GuestSeen(_Job, frozen=True, kw_only=True):
+    """The sender has joined the workspace as a guest, or is one now."""
+
+
+class ChannelChanged(_Job, frozen=True, kw_only=True):
+    """A public channel has been created, renamed, archived, restored or deleted."""
+
+
 Control = Command | Click | Reaction | MessageRevised | StopPressed | Opened
-Job = Question | Control
+Job = Question | Control | GuestSeen | ChannelChanged

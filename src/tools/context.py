@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from src.config import Settings
 from src.core.files import Files
 from src.core.links import KnownLinks
-from src.core.people import Person, Place
+from src.core.people import Channel, Person, Place
 from src.runtime.deadline import Deadline
 from src.store.preferences import Preferences
 from src.store.spending import Spending
@@ -21,10 +21,19 @@ class Workspace(Protocol):
     """Slack, as far as this conversation's audience may see it. Raises `ToolError`."""
 
     looked_elsewhere: bool  # something was read that only full members may see
+    read_failed: bool  # an outage or a rate limit kept something out; a refusal does not count
 
     def has_only_full_members(self) -> bool: ...
 
     def require_full_members(self) -> None: ...
+
+    def find_channel(self, name: str) -> Channel:
+        """By id or name."""
+        ...
+
+    def find_person(self, name: str) -> Person:
+        """By id or name. Several matches are an error that lists them."""
+        ...
 
     def thread(self, limit: int, before: str | None) -> str: ...
 

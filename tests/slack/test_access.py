@@ -77,7 +77,10 @@ def test_the_list_of_channels(world):
 
 
 def test_profiles(world):
-    assert rooms_shown(world, "Designer", "get_member_info", user="U02") == INSIDE
+    assert rooms_shown(world, "Designer", "get_member_info", user="U02") == INSIDE | {
+        "with a guest",
+        "shared",
+    }
     profile = result_of(world, "get_member_info", user="@guest")
     assert profile == (
         "name: Guest; full name: Guest; id: U04; title: Contractor; "

@@ -117,11 +117,15 @@ class Slack(WebClient):
         )
 
 
+def next_cursor(page: SlackResponse) -> str:
+    return (page["response_metadata"] or {}).get("next_cursor") or ""
+
+
 def paged(method: Callable[..., SlackResponse], field: str, **arguments: Any) -> Iterator[Any]:
     """Every item of a listing. Only an empty cursor means the end; a short page does not."""
-    cursor = None
+    cursor = arguments.pop("cursor", None)
     while True:
         page = method(cursor=cursor, **arguments)
         yield from page[field]
-        if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+        if not (cursor := next_cursor(page)):
             return

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import itertools
+import threading
 import time
 from collections.abc import Iterable
 
@@ -13,7 +15,7 @@ from src.jobs.types import Installation, Job
 from src.runtime.deadline import Interrupted
 from src.runtime.environment import find_timezone
 from src.runtime.tasks import spawn
-from src.slack.api.client import Json, Slack, SlackError, paged
+from src.slack.api.client import Json, Slack, SlackError, next_cursor
 from src.slack.api.message import SYSTEM_USERS
 
 NAME_SECONDS = 3600  # a name or a time zone may be this stale; rights are far fresher
@@ -60,12 +62,23 @@ class Member(Struct, frozen=True, kw_only=True):
     def is_full_member(self, installation: Installation) -> bool:
         return installation.team in self.teams and not (self.is_guest or self.has_left)
 
+    def is_harmless(self, installation: Installation) -> bool:
+        """Whether a room may be shown the same with them in it."""
+        return self.is_full_member(installation) or self.is_bot or self.has_left
+
+
+class TooManyPeople(Exception):
+    """The workspace has more pages of people than the caller would wait for."""
+
 
 class _Known(Struct):
     members: dict[str, tuple[float, Member]] = {}
     listed: list[Member] = []
     listed_at: float = 0
+    least_pages: int = 0  # that a listing is known to take
     installation: Installation | None = None
+    address: str = ""
+    groups: tuple[float, dict[str, str]] | None = None
 
 
 @functools.cache
@@ -77,7 +90,8 @@ class Directory:
     def __init__(self, slack: Slack, settings: Settings, job: Job) -> None:
         self._slack, self._settings, self._job = slack, settings, job
         self._known = known(slack.token)
-        self._unknown: set[str] = set()  # Slack did not say, so this job asks no more
+        self._unknown: dict[str, SlackError] = {}  # Slack did not say, so this job asks no more
+        self._listing = threading.Lock()
 
     @property
     def installation(self) -> Installation:
@@ -90,15 +104,44 @@ class Directory:
         self._known.installation = installation
         return installation
 
+    @property
+    def address(self) -> str:
+        """The workspace's, for permalinks. Slack's own leads there too, by a redirect."""
+        if not self._known.address:
+            with contextlib.suppress(SlackError):
+                self._known.address = self._slack.auth_test()["url"]
+        return self._known.address or "https://slack.com/"
+
+    def groups(self) -> dict[str, str]:
+        """Handles by id. None on a free plan, or without the scope."""
+        if self._known.groups is None or time.time() - self._known.groups[0] > NAME_SECONDS:
+            try:
+                found = self._slack.with_patience(0, quick=True).usergroups_list()["usergroups"]
+            except SlackError as error:
+                if error.retryable:
+                    return {}
+                found = []
+            self._known.groups = time.time(), {each["id"]: each["handle"] for each in found}
+        return self._known.groups[1]
+
     def member(self, id: str, max_age: float | None = None) -> Member | None:
         """None if Slack does not say."""
         if (member := self._remembered(id, max_age)) or id[:1] not in "UW" or id in self._unknown:
             return member
-        with contextlib.suppress(SlackError):
+        try:
             slack, asked_at = self._slack.with_patience(1, quick=True), time.time()
             return self._remember(slack.users_info(user=id, include_locale=True)["user"], asked_at)
-        self._unknown.add(id)
-        return None
+        except SlackError as error:
+            self._unknown[id] = error
+            return None
+
+    def look_up(self, ids: list[str]) -> dict[str, Member]:
+        """Every one of up to `MAX_LOOKUPS`, fresh enough for rights. Raises `SlackError`."""
+        found = self.members(ids)
+        for id in ids:
+            if id not in found:
+                raise self._unknown.get(id) or SlackError("unreachable")
+        return found
 
     def members(self, ids: Iterable[str], max_age: float | None = None) -> dict[str, Member]:
         """Those that are known or can be looked up quickly, the first ones first."""
@@ -110,13 +153,16 @@ class Directory:
                 found[id] = self._slack.deadline.wait(lookup)
         return {id: member for id, member in found.items() if member}
 
-    def everyone(self) -> list[Member]:
-        """The whole workspace, for when there are too many to look up. Raises `SlackError`."""
-        if time.time() - self._known.listed_at > self._settings.timings.rights_max_age:
-            began = time.time()
-            users = paged(self._slack.users_list, "members", limit=999, include_locale=True)
-            self._known.listed = [self._remember(user, began) for user in users]
-            self._known.listed_at = began
+    def everyone(self, max_pages: int | None = None) -> list[Member]:
+        """The whole workspace, for when there are too many to look up.
+
+        Raises `SlackError`, and `TooManyPeople` past `max_pages`.
+        """
+        with self._listing:
+            if (
+                began := time.time()
+            ) - self._known.listed_at > self._settings.timings.rights_max_age:
+                self._known.listed, self._known.listed_at = self._list(began, max_pages), began
         return self._known.listed  # not all who are known: a private channel may have outsiders
 
     def person(self, member: Member | None) -> Person:
@@ -133,6 +179,18 @@ class Directory:
             return id in self._settings.admin_user_ids
         member = self.member(id)
         return member is not None and member.is_admin and member.is_full_member(self.installation)
+
+    def _list(self, began: float, max_pages: int | None) -> list[Member]:
+        listed, cursor = [], None
+        for number in itertools.count(1):
+            self._known.least_pages = max(self._known.least_pages, number)
+            if max_pages and self._known.least_pages > max_pages:
+                raise TooManyPeople
+            page = self._slack.users_list(cursor=cursor, limit=999, include_locale=True)
+            listed += [self._remember(user, began) for user in page["members"]]
+            if not (cursor := next_cursor(page)):
+                break
+        return listed
 
     def _remembered(self, id: str, max_age: float | None) -> Member | None:
         when, member = self._known.members.get(id, (0, None))

@@ -14,6 +14,10 @@ class Need(Struct, frozen=True):
     when: Callable[[Settings], bool] = lambda _: True
 
 
+# Slack does not tell an app which events it gets. This scope entered the manifest with the events
+# that keep the roster current.
+GRANTED_WITH_ROSTER_EVENTS = "usergroups:read"
+
 NEEDS = (
     Need("", methods="auth.test"),
     Need("commands"),  # `/ai`
@@ -36,6 +40,14 @@ NEEDS = (
     ),
     Need("im:write", methods="conversations.open"),
     Need("users:read", methods="users.info users.list"),
+    Need("users:read", events="team_join user_change"),
+    Need(
+        "channels:read",
+        events="channel_created channel_rename channel_archive channel_unarchive channel_deleted",
+    ),
+    Need("usergroups:read", methods="usergroups.list"),
+    Need("search:read.public", methods="assistant.search.context"),
+    Need("search:read.files search:read.users"),  # the same method, for these kinds of result
     Need("files:read", methods="files.info"),
     Need("files:write", methods="files.getUploadURLExternal files.completeUploadExternal"),
     Need("reactions:write", methods="reactions.add reactions.remove"),

@@ -1,6 +1,5 @@
 """Who may see what. A room is shown only what everyone in it could open in Slack themselves."""
 
-import contextlib
 import threading
 import time
 from collections.abc import Callable
@@ -8,82 +7,82 @@ from typing import Any, TypeVar
 
 from src.core.people import Place
 from src.slack.api.client import Json, SlackError, paged
-from src.slack.api.directory import MAX_LOOKUPS
+from src.slack.api.roster import is_public
 from src.slack.job_context import JobContext
+from src.slack.reading import room
 
 T = TypeVar("T")
-_SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 
 
 class Audience:
-    """The people who will read the answer. Whatever cannot be found out counts as no."""
+    """The people who will read the answer.
+
+    For `may_see` and `channel`, whatever cannot be found out counts as no. The other methods raise
+    `SlackError` then, for a caller who has to tell an outage from a refusal.
+    """
 
     def __init__(self, context: JobContext, place: Place) -> None:
-        self._slack, self._directory, self._place = context.slack, context.directory, place
+        self._context, self._slack, self.place = context, context.slack, place
         self._max_age = context.settings.timings.rights_max_age
         self._found: dict[str, tuple[float, Any]] = {}
-        self._channels: dict[str, tuple[float, Json]] = {}
-        self._lock = threading.Lock()
+        self._locks: dict[str, threading.Lock] = {}
 
     def may_see(self, channel: Json | None) -> bool:
-        """A channel's name and messages; with none, people's profiles and the list of channels."""
-        if channel and channel["id"] == self._place.channel:
-            return True
-        if channel is None or is_public(channel):
-            return bool(self._recently(self._only_full_members))
-        if channel.get("is_im") or not self._place.direct:
+        try:
+            return self.allows(channel)
+        except SlackError:
             return False
-        return channel["id"] in (self._recently(self._askers_channels) or ())
 
     def channel(self, id: str) -> Json | None:
+        try:
+            return self.find(id)
+        except SlackError:
+            return None
+
+    def allows(self, channel: Json | None) -> bool:
+        """A channel's name and messages; with none, people's profiles and the list of channels."""
+        if channel and channel["id"] == self.place.channel:
+            return True
+        if channel is None or is_public(channel):
+            return self._recently("room", lambda: room.vet(self._context, self.place))
+        if channel.get("is_im") or not self.place.direct:
+            return False
+        return channel["id"] in self._listed(user=self.place.user, types="private_channel,mpim")
+
+    def find(self, id: str) -> Json | None:
         """The channel, if it exists and may be seen. The two cases must look alike."""
-        asked_at, found = self._channels.get(id, (0, {}))
-        if (now := time.time()) - asked_at >= self._max_age:
-            try:
-                found = self._slack.conversations_info(channel=id)["channel"]
-            except SlackError:
+        found = self._recently(id, lambda: (time.time(), self._info(id)))
+        # A missing one is checked as a private one is, so that an outage tells neither apart.
+        return found if self.allows(found or {"id": id}) else None
+
+    def joined(self) -> dict[str, Json]:
+        """The channels that the bot is in, by id. Each has yet to pass `allows`."""
+        return self._listed(types="public_channel,private_channel,mpim", exclude_archived=True)
+
+    def _info(self, id: str) -> Json | None:
+        try:
+            return dict(self._slack.conversations_info(channel=id)["channel"])
+        except SlackError as error:
+            if error.code == "channel_not_found":
                 return None
-            self._channels[id] = now, found
-        return found if self.may_see(found) else None
+            raise
 
-    def _recently(self, find: Callable[[], T]) -> T | None:
-        """Found out anew when it is too old to decide on. None if that failed."""
-        with self._lock:
-            asked_at, _ = self._found.get(name := find.__name__, (0, None))
-            if (now := time.time()) - asked_at >= self._max_age:
-                self._found[name] = now, None
-                with contextlib.suppress(SlackError):
-                    self._found[name] = now, find()
-            found: T | None = self._found[name][1]
-            return found
+    def _listed(self, **whose: object) -> dict[str, Json]:
+        def find() -> tuple[float, dict[str, Json]]:
+            found = paged(self._slack.users_conversations, "channels", limit=999, **whose)
+            return time.time(), {channel["id"]: channel for channel in found}
 
-    def _askers_channels(self) -> set[str]:
-        listing, user = self._slack.users_conversations, self._place.user
-        found = paged(listing, "channels", user=user, types="private_channel,mpim", limit=999)
-        return {channel["id"] for channel in found}
+        return self._recently(repr(whose), find)
 
-    def _only_full_members(self) -> bool:
-        ids = [self._place.user]
-        if not self._place.direct:
-            here = self._slack.conversations_info(channel=self._place.channel)["channel"]
-            if any(here.get(flag) for flag in _SHARED):
-                return False
-            listing = self._slack.conversations_members
-            ids = list(paged(listing, "members", channel=self._place.channel, limit=999))
-        if len(ids) > MAX_LOOKUPS:
-            self._directory.everyone()
-        members, installation = self._directory.members(ids), self._directory.installation
-        return all(
-            (member := members.get(id)) is not None
-            and (
-                member.is_full_member(installation)
-                or member.is_bot
-                or (member.has_left and not self._place.direct)
-            )
-            for id in ids
-        )
-
-
-def is_public(channel: Json) -> bool:
-    hidden = channel.get("is_im") or channel.get("is_mpim") or channel.get("is_group")
-    return channel.get("is_private") is False and not hidden
+    def _recently(self, name: str, find: Callable[[], tuple[float, T]]) -> T:
+        """Found out anew when it is too old to decide on. A failure is remembered as long."""
+        with self._locks.setdefault(name, threading.Lock()):
+            if (now := time.time()) - self._found.get(name, (0, None))[0] >= self._max_age:
+                try:
+                    self._found[name] = find()
+                except SlackError as error:
+                    self._found[name] = now, error
+            found: T | SlackError = self._found[name][1]
+        if isinstance(found, SlackError):
+            raise found
+        return found

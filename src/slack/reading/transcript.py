@@ -45,6 +45,8 @@ class Transcript:
         channels = [id for id in wanted if id[0] in "CG"][:_MAX_CHANNEL_NAMES]
         patience = self._context.deadline.within(self._context.settings.timings.channel_name_wait)
         lookups = {id: spawn(self._audience.channel, id) for id in channels}
+        has_groups = any(id[0] == "S" for id in wanted)
+        groups = spawn(self._context.directory.groups) if has_groups else None
         people = (id for id in wanted if id[0] in "UW")
         members = self._context.directory.members(people, NAME_SECONDS)
         self._names |= {id: member.name for id, member in members.items()}
@@ -52,6 +54,8 @@ class Transcript:
             with contextlib.suppress(Interrupted):
                 if (channel := patience.wait(lookup)) and channel.get("name"):
                     self._names[id] = channel["name"]
+        with contextlib.suppress(Interrupted):
+            self._names |= patience.wait(groups) if groups else {}
 
     def is_own(self, message: SlackMessage) -> bool:
         return message.user == self.bot_user

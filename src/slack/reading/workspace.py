@@ -3,49 +3,47 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import ParamSpec
+from typing import Concatenate, ParamSpec, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
-from src.core.people import now_ts
+from src.core.people import Channel, Person, now_ts
 from src.core.text import shorten
 from src.jobs.types import Question
-from src.slack.api.client import Json, SlackError, paged
-from src.slack.api.directory import Member
+from src.slack.api.client import SlackError
 from src.slack.api.message import SlackMessage, read_channel, read_thread
 from src.slack.job_context import JobContext
-from src.slack.reading.audience import Audience, is_public
+from src.slack.reading.audience import Audience
+from src.slack.reading.channels import Channels, not_for_guests
+from src.slack.reading.failures import explanation
+from src.slack.reading.people import People
 from src.slack.reading.transcript import Transcript, newest_that_fit
 from src.store.conversations import Conversation
 from src.tools.registry import ToolError
 
 P = ParamSpec("P")
+T = TypeVar("T")
 MAX_CHARS = 19_000
 _LINE_CHARS = 8000
-MAX_CHANNELS = 200
-# The same words whether it is missing or hidden: a private channel's name is private too.
-NO_CHANNEL = (
-    "There is no such channel, or it cannot be shown to everyone in this conversation. "
-    "A member of it can ask there, or in a direct message."
-)
-NOT_HERE = "That cannot be shown here: this conversation may include guests or outside people."
-_ID_TAIL = r"(?:[A-Z]*\d[A-Z0-9]*|[A-Z]{8,})"  # unlike that of a short name in capitals
 _LINK = re.compile(r"/archives/([CGD][A-Z0-9]+)(?:/p(\d{10})(\d{6}))?")
 
 
-def _explained(method: Callable[P, str]) -> Callable[P, str]:
+def _explained(
+    method: Callable[Concatenate["SlackWorkspace", P], T],
+) -> Callable[Concatenate["SlackWorkspace", P], T]:
+    """Slack's errors in words that a model will not take for an empty result."""
+
     @functools.wraps(method)
-    def call(*args: P.args, **kwargs: P.kwargs) -> str:
+    def call(workspace: "SlackWorkspace", /, *args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            return method(*args, **kwargs)
+            return method(workspace, *args, **kwargs)
         except SlackError as error:
-            is_outside = error.code == "not_in_channel"
-            hint = " Invite the bot to that channel first." if is_outside else ""
-            raise ToolError(f"Slack refused ({error.code}).{hint}") from None
+            workspace.read_failed |= error.retryable
+            raise ToolError(explanation(error)) from None
 
     return call
 
@@ -63,15 +61,33 @@ class SlackWorkspace:
         self._context, self._slack, self._directory = context, context.slack, context.directory
         self._question, self._audience, self._transcript = question, audience, transcript
         self._links, self._reset_at = links, reset_at
-        self.looked_elsewhere = False
+        self._channels = Channels(context, audience)
+        self._people = People(context, audience, question.action_token)
+        self.looked_elsewhere = self.read_failed = False
 
     def has_only_full_members(self) -> bool:
         return self._audience.may_see(None)
 
+    @_explained
     def require_full_members(self) -> None:
-        if not self.has_only_full_members():
-            raise ToolError(NOT_HERE)
+        if not self._audience.allows(None):
+            raise not_for_guests(self._audience)
         self.looked_elsewhere = True
+
+    @_explained
+    def find_channel(self, name: str) -> Channel:
+        channel = self._channels.find(name)
+        self.looked_elsewhere |= channel.id != self._question.channel and not self._question.direct
+        return channel
+
+    @_explained
+    def find_person(self, name: str) -> Person:
+        found = self._people.find(name)
+        self.looked_elsewhere |= self.has_only_full_members()
+        if len(found) > 1:
+            raise ToolError(f"Several people match. Give an id:\n{self._people.described(name)}")
+        timezone = found[0].timezone or self._context.settings.default_timezone
+        return Person(found[0].id, found[0].name, timezone, found[0].locale)
 
     @_explained
     def thread(self, limit: int, before: str | None) -> str:
@@ -88,8 +104,8 @@ class SlackWorkspace:
         self, channel: str | None, limit: int, since: datetime | None, until: datetime | None
     ) -> str:
         link = _LINK.search(channel or "")
-        id = self._find(link[1] if link else channel or self._question.channel)
-        self.looked_elsewhere |= id != self._question.channel and not self._question.direct
+        here, wanted = self._question.channel, link[1] if link else channel
+        id = here if not wanted or wanted == here else self.find_channel(wanted).id
         oldest, latest = (f"{time.timestamp():.6f}" if time else None for time in (since, until))
         if self._question.direct and id == self._question.channel:  # a reset holds here too
             place = replace(self._question.place, thread=None)
@@ -107,44 +123,12 @@ class SlackWorkspace:
     @_explained
     def channels(self, query: str) -> str:
         self.require_full_members()
-        wanted = query.strip("# ").casefold()
-        listed = sorted(map(_channel_line, self._listed()))
-        lines = [line for line in listed if wanted in line.casefold()]
-        more = len(lines) - MAX_CHANNELS
-        rest = [f"[{more} more. Narrow the list with `query`.]"] if more > 0 else []
-        return "\n".join(lines[:MAX_CHANNELS] + rest) or "No channel matches."
+        return self._channels.listing(query)
 
     @_explained
     def member(self, user: str) -> str:
-        self.require_full_members()
-        wanted = user.strip("<@> ").partition("|")[0]
-        if re.fullmatch(rf"[UW]{_ID_TAIL}", wanted):
-            found = list(self._directory.members([wanted]).values())
-        else:
-            found = _named(wanted, self._directory.everyone())
-        if not found:
-            raise ToolError(f"Nobody here is called {user!r}.")
-        more = [f"[{len(found) - 10} more match.]"] if len(found) > 10 else []
-        return "\n".join([*map(self._profile, found[:10]), *more])
-
-    def _find(self, name: str) -> str:
-        """The id of a channel that may be seen here, from however the model wrote it."""
-        if id := re.search(rf"(?:^|[<(#])([CGD]{_ID_TAIL})\b", name.strip()):
-            if id[1] == self._question.channel or self._audience.channel(id[1]):
-                return id[1]
-            raise ToolError(NO_CHANNEL)
-        wanted = name.strip("# ").casefold()
-        here = self._audience.channel(self._question.channel) or {}
-        for channel in itertools.chain([here], self._listed()):
-            if channel.get("name", "").casefold() == wanted and channel:
-                return str(channel["id"])
-        raise ToolError(NO_CHANNEL)
-
-    def _listed(self) -> Iterator[Json]:
-        types = "public_channel,private_channel"
-        listing = self._slack.conversations_list
-        found = paged(listing, "channels", types=types, exclude_archived=True, limit=999)
-        return filter(self._audience.may_see, found)
+        self.looked_elsewhere |= self.has_only_full_members()
+        return self._people.described(user)
 
     def _recent(
         self, channel: str, count: int, oldest: str | None, latest: str | None
@@ -178,38 +162,6 @@ class SlackWorkspace:
         if len(lines) < len(messages):
             lines.append(f"[Earlier messages are cut off: {go_on(messages[-len(lines)].ts)}.]")
         return "\n".join(reversed(lines)) or "There are no messages."
-
-    def _profile(self, member: Member) -> str:
-        roles = {
-            "deactivated": member.has_left,
-            "bot": member.is_bot,
-            "from another organisation": member.is_outsider(self._directory.installation),
-            "guest": member.is_guest,
-            "admin": member.is_admin,
-            "member": True,
-        }
-        facts = {
-            "name": member.name,
-            "full name": member.real_name,
-            "id": member.id,
-            "title": member.title,
-            "time zone": member.timezone,
-            "role": next(role for role, holds in roles.items() if holds),
-        }
-        return "; ".join(f"{name}: {value}" for name, value in facts.items() if value)
-
-
-def _channel_line(channel: Json) -> str:
-    purpose = " ".join((channel.get("purpose") or {}).get("value", "").split())[:100]
-    kind = "" if is_public(channel) else ", private"
-    return f"#{channel['name']} ({channel['id']}{kind}) {purpose}".strip()
-
-
-def _named(name: str, members: list[Member]) -> list[Member]:
-    wanted = name.casefold().removesuffix("님").strip()
-    names = {m: (m.name.casefold(), m.real_name.casefold()) for m in members if not m.has_left}
-    exact = [member for member, both in names.items() if wanted in both]
-    return exact or [m for m, both in names.items() if wanted and any(wanted in n for n in both)]
 
 
 def _remarks(message: SlackMessage, channel: str) -> str:
