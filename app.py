@@ -25,7 +25,7 @@ from src.runtime.loading import load_ahead, without_collection
 from src.runtime.tasks import spawn
 from src.slack.api import roster
 from src.slack.api.client import Json, Slack
-from src.slack.inbound import controls, events, roster_events, scheduled
+from src.slack.inbound import controls, events, roster_events, scheduled, views
 from src.slack.job_context import JobContext
 from src.slack.turn import pipeline
 from src.store import open_table
@@ -73,7 +73,7 @@ def handle(application: Application, event: Json, deadline: Deadline) -> Json | 
 
 
 def listen(services: Services) -> App:
-    """The request path: no table, no Slack call, no model SDK.
+    """The request path: no table, no model SDK, and no Slack call but to open a modal.
 
     If the hand-over fails, Bolt answers 500 and Slack sends the event again.
     """
@@ -104,7 +104,10 @@ def listen(services: Services) -> App:
     @app.event("agent_session_stopped")
     @app.event("app_home_opened")
     def on_agent_event(body: Json, ack: Ack) -> None:
-        hand_over(events.from_agent_event(body, settings), ack)
+        if body["event"].get("tab") == "home":
+            hand_over(views.from_home_opened(body), ack)
+        else:
+            hand_over(events.from_agent_event(body, settings), ack)
 
     @app.event("team_join")
     @app.event("user_change")
@@ -122,7 +125,17 @@ def listen(services: Services) -> App:
 
     @app.action(events.ANY)
     def on_click(body: Json, ack: Ack) -> None:
-        hand_over(events.from_click(body), ack)
+        in_view = "view" in body
+        hand_over(views.from_click(body, settings) if in_view else events.from_click(body), ack)
+
+    @app.message_shortcut(views.SHORTCUT)
+    def on_shortcut(body: Json, ack: Ack) -> None:
+        hand_over(views.from_shortcut(body, settings), ack)
+
+    @app.view_submission(events.ANY)
+    def on_submission(body: Json, ack: Ack) -> None:
+        services.submit(views.from_submission(body))
+        ack(**views.after_submission(body))
 
     app.event(events.ANY)(lambda: None)  # Slack counts a 404 as a failure, and retries it
     app.error(lambda error: log.failure("request.failed", error))

@@ -162,8 +162,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     system_message: Annotated[str, about("Replaces the persona, not the product's rules")] = ""
     system_message_file: Annotated[str, about("A text file that holds a long persona")] = ""
     response_language: Annotated[
-        Language, about("`auto` answers in the question's language, notices in the Slack locale")
-    ] = "ko"
+        Language, about("`auto` is the question's language; with no words, the Slack locale's")
+    ] = "auto"
     default_timezone: Annotated[str, about("Where Slack gives none for a person")] = "Asia/Seoul"
     agent_max_steps: Annotated[
         int, about("Hops of a turn that may call tools; one more then has to answer", ge=1)

@@ -171,7 +171,7 @@ def test_a_failure_says_what_to_do_and_gives_the_request_id(
     world = make_world(RESPONSE_LANGUAGE=language, LOG_LEVEL="debug")
     world.slack.users["U01"]["locale"] = locale
     says(world, error=(401, f"Bad key sk-stand-in-key {Slack.TOKEN} in /var/task/src/x.py"))
-    turn = world.ask("Hello")
+    turn = world.ask("?")
     logged = capsys.readouterr().out
     end = next(line for line in map(json.loads, logged.splitlines()) if line["event"] == "turn.end")
     assert f"{words}: {end['request_id']}" in turn.shown

@@ -14,9 +14,16 @@ from src.config import Settings
 from src.runtime import log
 from src.runtime.environment import load_settings
 from src.slack.api import scopes
+from src.slack.inbound import views
 
 MAX_NAME_CHARS = 35
 _DESCRIPTION = "Answers questions, reads files, searches the web and draws."
+_SHORTCUT = {
+    "type": "message",
+    "callback_id": views.SHORTCUT,
+    "name": "Ask AI · AI에게 묻기",
+    "description": "Summarise, translate or ask, privately · 나만 보는 요약, 번역, 질문",
+}
 _CREATE = """\
 1. At https://api.slack.com/apps, choose Create New App > From a manifest, and paste this.
 2. Install the app. Set SLACK_BOT_TOKEN to the Bot User OAuth Token (OAuth & Permissions)."""
@@ -72,11 +79,12 @@ def manifest(settings: Settings, name: str, url: str | None) -> dict[str, Any]:
         "features": {
             "bot_user": {"display_name": handle, "always_online": True},
             "app_home": {
-                "home_tab_enabled": False,
+                "home_tab_enabled": True,
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,
             },
             "slash_commands": [command],
+            "shortcuts": [_SHORTCUT],
             **(agent if settings.slack_agent_view else {}),
         },
         "oauth_config": {"scopes": {"bot": scopes.scopes(settings)}},

@@ -19,9 +19,9 @@ def run(call: Call, typed: str) -> CommandReply:
         # A question keeps its markup, which the turn reads as it reads any message's.
         return COMMANDS[name](call, rest if name in ("chat", "image") else call.front.plain(rest))
     except Misuse as misuse:
-        return CommandReply(str(misuse) or call.say("misused"), _usage(call, name))
+        return CommandReply(str(misuse) or call.say("misused"), _usage(call, name), refused=True)
     except Refusal as refusal:
-        return CommandReply(str(refusal))
+        return CommandReply(str(refusal), refused=True)
 
 
 def _help(call: Call, rest: str) -> CommandReply:
@@ -30,7 +30,8 @@ def _help(call: Call, rest: str) -> CommandReply:
             CommandReply(listing=_usage(call, name)) if name in COMMANDS else _unknown(call, name)
         )
     listing = "\n".join(_usage(call, name) for name in COMMANDS)
-    return CommandReply(call.say(f"help.{call.front.name}"), listing)
+    examples, how = (call.say(f"{part}.{call.front.name}") for part in ("examples", "help"))
+    return CommandReply(f"{examples}\n\n{how}", listing)
 
 
 def _unknown(call: Call, name: str) -> CommandReply:

@@ -8,11 +8,13 @@ from zoneinfo import ZoneInfo
 from src.commands import words
 from src.commands.call import Call, CommandReply, Misuse
 from src.core.text import one_line
+from src.notices.times import moment_in_words
 from src.store import activity
 from src.store.spending import Spending, Spent, everyones, today
 
 DAYS = 7
 USUAL_TURNS, MOST_TURNS = 10, 40
+_SEARCHED_TURNS = 200  # for failures
 
 
 def usage(call: Call, page: str) -> CommandReply:
@@ -27,7 +29,7 @@ def usage(call: Call, page: str) -> CommandReply:
         days=DAYS,
         tokens=f"{settings.daily_token_limit:,}" if settings.daily_token_limit else unlimited,
         images=settings.daily_image_limit or unlimited,
-        resets=call.person.clock_at(spending.resets),
+        resets=moment_in_words(call.person.local(spending.resets), call.language),
     )
     if not (call.front.is_admin() and (entries := _by_person(call, days))):
         return CommandReply(text)
@@ -36,6 +38,8 @@ def usage(call: Call, page: str) -> CommandReply:
 
 def logs(call: Call, rest: str) -> CommandReply:
     call.require_admin()
+    if words.keyword(rest) == "failed":
+        return _failures(call)
     try:
         count = words.whole(rest, 1, MOST_TURNS) if rest else USUAL_TURNS
     except ValueError:
@@ -57,6 +61,14 @@ def debug(call: Call, rest: str) -> CommandReply:
     return CommandReply(
         call.say("debug.on" if on else "debug.off", minutes=activity.DEBUG_SECONDS // 60)
     )
+
+
+def _failures(call: Call) -> CommandReply:
+    turns = activity.recent_turns(call.table, _SEARCHED_TURNS)
+    failed = [turn for turn in turns if turn.failed]
+    text = call.say("logs.failed", failed=len(failed), count=len(turns))
+    lines = (_logged(turn, ZoneInfo(call.person.timezone)) for turn in failed[:USUAL_TURNS])
+    return CommandReply(text, "\n".join(lines))
 
 
 def _by_person(call: Call, days: Sequence[date]) -> list[str]:

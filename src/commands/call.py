@@ -27,6 +27,7 @@ class CommandReply(Struct, frozen=True):
 
     text: str = ""
     listing: str = ""  # to be shown exactly as it is
+    refused: bool = False  # nothing was done, and `text` says why
     asks_to_forget: bool = False  # a yes is to be answered with `commands.forget`
 
 

@@ -20,6 +20,17 @@ def memos(call: Call, rest: str) -> CommandReply:
     return call.paged(heading, [_entry(call, memo) for memo in listed], "memos", rest)
 
 
+def own_memos(call: Call) -> list[Memo]:
+    return [m for m in Memos(call.table, call.place).visible() if m.author == call.person.id]
+
+
+def delete_memo(call: Call, scope: str, key: str) -> None:
+    """One's own of that key, saved in exactly that place. If it is gone, nothing happens."""
+    for memo in own_memos(call):
+        if (memo.scope, memo.key) == (scope, key):
+            Memos(call.table, call.place).remove(memo)
+
+
 def _delete(call: Call, stored: Memos, key: str) -> CommandReply:
     if not key:
         raise Misuse

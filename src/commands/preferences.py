@@ -72,7 +72,7 @@ def set_value(call: Call, rest: str) -> CommandReply:
 
 
 def models(call: Call, page: str) -> CommandReply:
-    choices, current = call.settings.model_choices, _model(call, call.preferences())
+    choices, current = call.settings.model_choices, model_in_use(call, call.preferences())
     entries = [f"{'●' if choice == current else '○'} {choice}" for choice in choices]
     if call.front.is_admin():
         used = dict.fromkeys(choice.provider for choice in choices)
@@ -98,7 +98,7 @@ def _store(call: Call, values: dict[str, object]) -> CommandReply:
 
 def _show(call: Call, heading: str, *keys: str) -> CommandReply:
     chosen, settings = call.preferences(), call.settings
-    if chosen.model != str(_model(call, chosen)):  # it is no longer allowed, and so not used
+    if chosen.model != str(model_in_use(call, chosen)):  # it is no longer allowed, and so not used
         chosen = replace(chosen, model=None)
     defaults = {
         "model": settings.model,
@@ -120,7 +120,7 @@ def _show(call: Call, heading: str, *keys: str) -> CommandReply:
     return CommandReply(call.say(heading, scope=call.scope), listing)
 
 
-def _model(call: Call, chosen: Preferences) -> ModelChoice:
+def model_in_use(call: Call, chosen: Preferences) -> ModelChoice:
     allowed = call.settings.model_choices
     return next((each for each in allowed if str(each) == chosen.model), call.settings.model)
 

@@ -18,8 +18,8 @@ class Person(Struct, frozen=True):
     timezone: str  # a valid IANA name
     locale: str = ""
 
-    def clock_at(self, moment: datetime) -> str:
-        return f"{moment.astimezone(ZoneInfo(self.timezone)):%Y-%m-%d %H:%M %Z}"
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(ZoneInfo(self.timezone))
 
 
 class Channel(Struct, frozen=True, omit_defaults=True):

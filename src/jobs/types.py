@@ -66,13 +66,19 @@ class Reacted(Struct, frozen=True, tag=True):
     about: RawMessage
 
 
+class AskedAbout(Reacted, frozen=True, tag=True):
+    """With the message shortcut. As after a reaction, it is an instruction about a message."""
+
+    modal: str  # the view's id
+
+
 class Scheduled(Struct, frozen=True, tag=True):
     task: str
     prompt: str
     links: tuple[str, ...] = ()  # digests of the addresses in it that a person gave
 
 
-FirstTrigger = Posted | Commanded | Reacted | Scheduled
+FirstTrigger = Posted | Commanded | Reacted | AskedAbout | Scheduled
 
 
 class Resumed(Struct, frozen=True, tag=True):
@@ -94,7 +100,13 @@ class PostedWhole(Struct, frozen=True):
     """Nobody is watching, so the answer is posted once, and its notification carries it."""
 
 
-Surface = Growing | PostedWhole
+class InModal(Struct, frozen=True):
+    """The answer grows in a view. If that is closed, it is posted whole."""
+
+    id: str
+
+
+Surface = Growing | PostedWhole | InModal
 
 
 class Question(_Job, frozen=True, kw_only=True):
@@ -116,12 +128,24 @@ class Question(_Job, frozen=True, kw_only=True):
     @property
     def surface(self) -> Surface:
         """Where and how the turn shows."""
+        if isinstance(self.trigger, AskedAbout):
+            return InModal(self.trigger.modal)
         return PostedWhole() if isinstance(self.first_trigger, Scheduled) else Growing()
 
     @property
     def typed(self) -> bool:
         """Whether the question is itself a message in Slack."""
         return isinstance(self.first_trigger, Posted)
+
+    @property
+    def words(self) -> str:
+        """What the asker wrote or chose, with any markup of Slack's."""
+        match self.first_trigger:
+            case Posted(message) | Commanded(message):
+                return str(message.get("text") or "")
+            case AskedAbout(instruction=words) | Scheduled(prompt=words):
+                return words
+        return ""
 
     @property
     def heading(self) -> str:
@@ -137,6 +161,8 @@ class Question(_Job, frozen=True, kw_only=True):
     def place(self) -> Place:
         # Top-level direct messages are one conversation; in a channel each begins its own.
         thread = self.thread_ts or (None if self.direct else self.reply_to or self.ts)
+        if isinstance(self.first_trigger, AskedAbout):  # no part of the direct messages' run
+            thread = self.ts
         return Place(self.channel, self.sender.id, self.direct, thread, bool(self.thread_ts))
 
 
@@ -179,5 +205,23 @@ class ChannelChanged(_Job, frozen=True, kw_only=True):
     """A public channel has been created, renamed, archived, restored or deleted."""
 
 
-Control = Command | Click | Reaction | MessageRevised | StopPressed | Opened
+class HomeOpened(_Job, frozen=True, kw_only=True):
+    """Its channel is the person's direct messages."""
+
+
+class ViewUsed(_Job, frozen=True, kw_only=True):
+    """A click or a choice in the Home tab or a modal, or a form that was submitted."""
+
+    action: str
+    value: str
+    modal: str = ""  # the id of the one that it happened in, or has opened
+
+
+class ShortcutUsed(_Job, frozen=True, kw_only=True):
+    message: RawMessage
+    modal: str  # empty if it did not open in time
+
+
+ViewJob = HomeOpened | ViewUsed | ShortcutUsed
+Control = Command | Click | Reaction | MessageRevised | StopPressed | Opened | ViewJob
 Job = Question | Control | GuestSeen | ChannelChanged

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
-from src.config import Language
-from src.notices import commands, tasks, turns
+from src.notices import commands, home, tasks, turns
+from src.notices.home import EXAMPLES
+from src.notices.language import notice_language
 
-CATALOGUE = turns.NOTICES | commands.NOTICES | tasks.NOTICES
+__all__ = ["CATALOGUE", "EXAMPLES", "notice", "notice_language", "status_of"]
+
+CATALOGUE = turns.NOTICES | commands.NOTICES | home.NOTICES | tasks.NOTICES
 
 
 def notice(key: str, language: str, /, **fields: object) -> str:
@@ -17,9 +20,3 @@ def notice(key: str, language: str, /, **fields: object) -> str:
 def status_of(tools: Iterable[str], language: str) -> str:
     known = (key for name in tools if (key := f"status.{name}") in CATALOGUE)
     return notice(next(known, "status.working"), language)
-
-
-def notice_language(setting: Language, locale: str) -> str:
-    if setting != "auto":
-        return setting
-    return "ko" if locale.lower().startswith("ko") else "en"

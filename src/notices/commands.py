@@ -33,7 +33,7 @@ _USAGE = {
     ),
     "usage": ("[page]", "Show the tokens and pictures used", "토큰과 그림 사용량을 봅니다"),
     "forget": ("", "Erase what is stored about you", "나에 대해 저장된 내용을 모두 지웁니다"),
-    "logs": ("[count]", "Admins: show recent turns", "관리자용: 최근 처리 기록을 봅니다"),
+    "logs": ("[count|failed]", "Admins: show recent turns", "관리자용: 최근 처리 기록을 봅니다"),
     "debug": (
         "[on|off]",
         "Admins: turn debug logging on or off",
@@ -124,7 +124,7 @@ _SAID = {
     "history.empty": ("I remember nothing of this conversation.", "기억하고 있는 대화가 없습니다."),
     "history.changed": (
         "The conversation has just changed, so nothing was deleted. Look at {ai}history again.",
-        "방금 대화가 바뀌어 지우지 않았습니다. {ai}history로 다시 확인해 주세요.",
+        "방금 대화가 바뀌어 지우지 않았습니다. {ai}history 명령어로 다시 확인해 주세요.",
     ),
     "no_message": (
         "Give a number from 1 to {count}, as {ai}history shows them.",
@@ -176,7 +176,7 @@ _SAID = {
     ),
     "models": (
         "● is in use here. Pick one marked ○ with {ai}set model <name>.",
-        "●는 지금 쓰는 모델입니다. ○ 표시된 모델은 {ai}set model <이름>으로 고를 수 있습니다.",
+        "●는 지금 쓰는 모델입니다. ○ 표시된 모델은 {ai}set model <이름> 명령어로 고를 수 있습니다.",
     ),
     "models.offered": (
         "{provider} offers these; ALLOWED_MODELS lets people pick them:",
@@ -249,7 +249,7 @@ _SAID = {
     ),
     "tasks.unknown": (
         "You have no task with that id. {ai}tasks lists yours.",
-        "그런 ID의 예약 작업이 없습니다. {ai}tasks로 확인해 주세요.",
+        "그런 ID의 예약 작업이 없습니다. {ai}tasks 명령어로 확인해 주세요.",
     ),
     "tasks.cancelled": ("Cancelled task {id}.", "예약 작업({id})을 취소했습니다."),
     "tasks.resumed": ("Task {id} is active.", "예약 작업({id})이 일정대로 실행됩니다."),
@@ -278,7 +278,7 @@ _SAID = {
         "Tokens today: {today.tokens:,} (limit: {tokens})\n"
         "Pictures today: {today.images:,} (limit: {images})\n"
         "Last {days} days: tokens {total.tokens:,}, pictures {total.images:,}\n"
-        "The limits reset at {resets}.",
+        "The limits reset on {resets}.",
         "오늘 토큰: {today.tokens:,}개 (한도: {tokens})\n"
         "오늘 그림: {today.images:,}장 (한도: {images})\n"
         "최근 {days}일: 토큰 {total.tokens:,}개, 그림 {total.images:,}장\n"
@@ -295,6 +295,10 @@ _SAID = {
     "logs": (
         "Newest first: time ({zone}), outcome, duration, tools, feedback and request id.",
         "최신순: 시각({zone}), 결과, 걸린 시간, 도구, 피드백, 요청 ID",
+    ),
+    "logs.failed": (
+        "Of the last {count} turns, {failed} failed.",
+        "최근 요청 {count}건 중 {failed}건이 실패했습니다.",
     ),
     "logs.none": ("There are no recent turns.", "최근 처리 기록이 없습니다."),
     "logs.count": ("Give a count from 1 to {most}.", "개수는 1부터 {most}까지입니다."),

@@ -46,7 +46,7 @@ NOTICES: dict[str, tuple[str, str]] = {
         "이미 요청 {limit}건을 처리하고 있습니다. 하나가 끝난 뒤에 다시 질문해 주세요.",
     ),
     "over_budget": (
-        "You have used today's {limit:,} tokens. The limit resets at {resets}.",
+        "You have used today's {limit:,} tokens. The limit resets on {resets}.",
         "오늘 쓸 수 있는 토큰 {limit:,}개를 모두 사용했습니다. 한도는 {resets}에 초기화됩니다.",
     ),
     "not_allowed": (
@@ -169,11 +169,4 @@ NOTICES: dict[str, tuple[str, str]] = {
     "memo.saved": ("Memo saved: {key} — {content}", "메모를 저장했습니다: {key} — {content}"),
     "memo.deleted": ("Memo deleted: {key}", "메모를 삭제했습니다: {key}"),
     "effect.only": ("Done: {tools}.", "요청하신 작업을 마쳤습니다: {tools}"),
-    # Suggested prompts, in agent view.
-    "suggest.news.title": ("Search the web", "웹 검색"),
-    "suggest.news": ("What is today's main technology news?", "오늘의 주요 기술 뉴스를 알려 줘."),
-    "suggest.write.title": ("Draft a message", "글 초안 쓰기"),
-    "suggest.write": ("Help me write a weekly update.", "주간 업무 보고 초안을 같이 써 줘."),
-    "suggest.help.title": ("What can you do?", "무엇을 할 수 있나요?"),
-    "suggest.help": ("What can you help me with?", "어떤 일을 도와줄 수 있어?"),
 }

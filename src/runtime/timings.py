@@ -21,6 +21,7 @@ class Timings(Struct, frozen=True, kw_only=True):
     slack_patience: float = 4
     slack_rate_window: float = 70  # calls count by the minute, so this outlasts a spent budget
     first_preview_pause: float = 0.6
+    open_modal: float = 1.2  # on the request path, which has three in all
     channel_name_wait: float = 0.6  # a large room takes long to vet, and tools take an id too
     rights_max_age: float = 60
 

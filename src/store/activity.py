@@ -18,6 +18,7 @@ class TurnRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     request_id: str
     outcome: str
     seconds: float
+    failed: bool = False
     tools: tuple[str, ...] = ()
     feedback: dict[str, bool] = {}  # by a hash of the person: whether it was good
 

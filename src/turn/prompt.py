@@ -28,7 +28,7 @@ listed. Read what you have not been shown with a tool before you speak of it.
 LANGUAGES = {
     "ko": "- Answer in Korean, unless you are asked for another language.",
     "en": "- Answer in English, unless you are asked for another language.",
-    "auto": "- Answer in the language of the request.",
+    "auto": "- Answer in the language of the request, or in Korean if that cannot be told.",
 }
 
 

@@ -34,6 +34,7 @@ def report(
         request_id=log.request_id.get(),
         outcome=result.name,
         seconds=seconds,
+        failed=result.failed,
         tools=result.tools,
     )
     with contextlib.suppress(TableError):

@@ -22,6 +22,7 @@ from src.core.messages import (
     ToolsStarted,
 )
 from src.core.model import ModelError, Request
+from src.notices.times import moment_in_words
 from src.runtime import log
 from src.runtime.deadline import Interrupted
 from src.runtime.loading import without_collection
@@ -232,7 +233,8 @@ class _Run:
             case Interrupted():
                 return Stopped()
             case OverBudget():
-                resets = self._context.asker.clock_at(error.resets)
+                local = self._context.asker.local(error.resets)
+                resets = moment_in_words(local, self._context.language)
                 return Refused("over_budget", {"limit": error.limit, "resets": resets})
             case ModelError():
                 return self._after_model_error(error)

@@ -59,7 +59,7 @@ def test_socket_mode_asks_for_an_app_token(manifest):
 
 
 def test_optional_features_ask_only_when_they_are_on(manifest):
-    optional = ["reaction_added", "reactions:read", "agent_view", "assistant:write", "app_home_o"]
+    optional = ["reaction_added", "reactions:read", "agent_view", "assistant:write"]
     plain = json.dumps(manifest()[0])
     assert not [word for word in optional if word in plain]
     os.environ["REACTION_PROMPTS"] = '{"kr": "Translate"}'

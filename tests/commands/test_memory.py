@@ -94,7 +94,7 @@ def test_tasks_are_resumed_and_cancelled_by_their_owner(ai):
     tasks.add(task("abc123", "D01", failures=3))
     tasks.add(task("def456", "D02", owner="U02"))
     assert "Next: paused" in ai("tasks")
-    assert "09:00" in ai("tasks Resume ABC123")
+    assert "9:00 AM" in ai("tasks Resume ABC123")
     (resumed,) = tasks.of("U01")
     assert resumed.failures == 0 and 0 < resumed.next_run - time.time() <= 86_400
     assert tasks.due(resumed.next_run) == [resumed]

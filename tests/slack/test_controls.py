@@ -154,7 +154,7 @@ def test_suggested_prompts_in_agent_view(make_world):
         world.event({"type": "app_home_opened", "tab": tab, "channel": channel, "user": "U01"})
     world.settle()
     assert list(world.slack.prompts) == ["D01"]
-    assert world.slack.prompts["D01"][0]["title"] == "웹 검색"
+    assert world.slack.prompts["D01"][0]["title"] == "밀린 대화 요약"
 
 
 def test_the_token_budget_is_checked_before_each_hop_and_says_when_it_resets(make_world):
@@ -162,7 +162,7 @@ def test_the_token_budget_is_checked_before_each_hop_and_says_when_it_resets(mak
     world.models.script = lambda prompt: Say(calls=[("search_web", {"query": str(time.time())})])
     assert "today's 200 tokens" in world.ask("Dig").shown
     assert len(world.models.prompts) == 2
-    assert "09:00 KST" in world.ask("Again").shown
+    assert "at 9:00 AM" in world.ask("Again").shown
     says(world)
     assert world.ask("Hello", user="U02").shown == "Hello."
     assert len(world.models.prompts) == 3

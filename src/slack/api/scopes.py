@@ -20,7 +20,8 @@ GRANTED_WITH_ROSTER_EVENTS = "usergroups:read"
 
 NEEDS = (
     Need("", methods="auth.test"),
-    Need("commands"),  # `/ai`
+    Need("commands"),  # `/ai`, and the message shortcut
+    Need("", methods="views.publish views.open views.update", events="app_home_opened"),
     Need("app_mentions:read", events="app_mention"),
     Need("im:history", events="message.im"),
     Need(
@@ -59,7 +60,7 @@ NEEDS = (
     Need(
         "assistant:write",
         methods="assistant.threads.setSuggestedPrompts",
-        events="app_home_opened agent_session_stopped",
+        events="agent_session_stopped",
         when=lambda settings: settings.slack_agent_view,
     ),
 )

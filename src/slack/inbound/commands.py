@@ -14,7 +14,7 @@ from src.core.files import Files
 from src.core.messages import Message
 from src.core.people import Place
 from src.core.text import shorten
-from src.jobs.types import Click, Command, Commanded, Question
+from src.jobs.types import Click, Command, Commanded, Control, Question
 from src.notices import notice
 from src.slack.api.client import Json, SlackError
 from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS
@@ -40,7 +40,7 @@ _PIECES = re.compile(r".{1,2700}(?:\n|\Z)|.{1,2700}", re.DOTALL)  # whole lines,
 
 
 def run(context: JobContext, asker: Asker, job: Command) -> None:
-    reply = commands.run(_call(context, asker, job, job.message), job.text)
+    reply = commands.run(call_for(context, asker, job, job.message), job.text)
     if reply.asks_to_forget:
         erase, keep = (notice(f"button.{name}", asker.language) for name in (FORGET, KEEP))
         buttons = blocks.actions(
@@ -56,12 +56,12 @@ def run(context: JobContext, asker: Asker, job: Command) -> None:
 def confirm(context: JobContext, asker: Asker, click: Click) -> None:
     """A click on one of the buttons under `forget`."""
     if click.action in (FORGET, KEEP) and click.value == click.sender.id:
-        call = _call(context, asker, click, None)
+        call = call_for(context, asker, click)
         said = commands.forget(call).text if click.action == FORGET else call.say("forget.kept")
         private.tell(context.slack, click, blocks.saying(said), replace=True)
 
 
-def _call(context: JobContext, asker: Asker, job: Command | Click, message: Json | None) -> Call:
+def call_for(context: JobContext, asker: Asker, job: Control, message: Json | None = None) -> Call:
     conversation: Place | None = job.place
     if message is None:
         conversation = Place(job.channel, job.sender.id, direct=True)

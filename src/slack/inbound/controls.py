@@ -12,18 +12,21 @@ from src.jobs.types import (
     Click,
     Command,
     Control,
+    HomeOpened,
     MessageRevised,
     Opened,
     Question,
     Reacted,
     Reaction,
     StopPressed,
+    ViewJob,
     message_key,
 )
-from src.notices import notice
+from src.notices import EXAMPLES, notice
 from src.runtime import log
 from src.slack.api.client import SlackError
 from src.slack.api.message import SlackMessage, read_thread
+from src.slack.home import routing
 from src.slack.inbound import admission, commands
 from src.slack.inbound.events import instruction_for
 from src.slack.job_context import Asker, JobContext
@@ -39,8 +42,6 @@ from src.store.table import TableError
 from src.turn.report import count
 from src.turn.runner import pseudonym
 
-_SUGGESTIONS = ("news", "write", "help")
-
 
 def handle(context: JobContext, job: Control, *, gave_up: bool = False) -> None:
     """Raises unless it is done or its sender has been told why not."""
@@ -51,9 +52,11 @@ def handle(context: JobContext, job: Control, *, gave_up: bool = False) -> None:
         asker = context.identify()
         if isinstance(job, MessageRevised):  # nobody waits for it, and late is better than never
             _revise(context, asker, job)
+        elif isinstance(job, ViewJob) and not gave_up:
+            routing.handle(context, asker, job)
         elif not gave_up:
             _attempt(context, asker, job)
-        elif not isinstance(job, Opened):
+        elif not isinstance(job, Opened | HomeOpened):
             count(Failures=1)
             context.tell(asker, "gave_up")
     except BaseException:
@@ -161,7 +164,7 @@ def _suggest_prompts(context: JobContext, asker: Asker, job: Opened) -> None:
             "title": notice(f"suggest.{name}.title", asker.language),
             "message": notice(f"suggest.{name}", asker.language),
         }
-        for name in _SUGGESTIONS
+        for name in EXAMPLES
     ]
     with contextlib.suppress(SlackError):
         context.slack.assistant_threads_setSuggestedPrompts(channel_id=job.channel, prompts=prompts)

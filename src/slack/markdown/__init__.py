@@ -3,5 +3,6 @@
 from src.slack.markdown.mrkdwn import escape, notification, plain
 from src.slack.markdown.pages import Pages
 from src.slack.markdown.preview import steady, with_cursor
+from src.slack.markdown.rich_text import rich_text
 
-__all__ = ["Pages", "escape", "notification", "plain", "steady", "with_cursor"]
+__all__ = ["Pages", "escape", "notification", "plain", "rich_text", "steady", "with_cursor"]

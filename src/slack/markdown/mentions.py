@@ -3,6 +3,7 @@
 import re
 
 INVISIBLE = "\u200b"
+PERSON = r"<@([UW][A-Z0-9]+)(?:\|[^<>]*)?>"
 _ENTITY_NAMES = {"<": ["lt"], "!": ["excl"], "@": ["commat"]}
 # What rendering may take out from between two letters.
 _MARKS = r"[\\*_~`\[\]]*+"

@@ -5,12 +5,14 @@ import re
 from msgspec import Struct
 
 from src.core.text import shorten
+from src.jobs.types import Question
 from src.notices import notice
 from src.slack.api.client import Json
 from src.slack.markdown import escape
 from src.slack.reading.text import OWN_BLOCK_PREFIX
 
 STOP, FEEDBACK, APPROVE, DENY = "stop", "feedback", "approve", "deny"
+INPUT_CHARS = 3000
 _BLOCK_CHARS = 2900  # a section holds 3,000
 
 
@@ -27,9 +29,14 @@ def plain_text(text: str) -> Json:
     return {"type": "plain_text", "text": inert, "emoji": False}
 
 
+def section(text: str, control: Json | None = None) -> Json:
+    beside = {"accessory": control} if control else {}
+    return {"type": "section", "text": plain_text(text), **beside}
+
+
 def saying(text: str, *more: Json) -> Content:
     """A message of the bot's own words."""
-    sections = ({"type": "section", "text": plain_text(piece)} for piece in _pieces(text))
+    sections = map(section, _pieces(text))
     return Content(escape(shorten(text, 300)), (*sections, *more))
 
 
@@ -59,6 +66,24 @@ def button(action: str, label: str, value: str, style: str = "") -> Json:
 
 def actions(*buttons: Json) -> Json:
     return {"type": "actions", "elements": list(buttons)}
+
+
+def stop(question: Question, language: str) -> Json:
+    value = f"{question.sender.id} {question.key}"
+    return actions(button(STOP, notice("button.stop", language), value))
+
+
+def text_input(label: str, initial: str = "", *, optional: bool = False) -> Json:
+    element = {"type": "plain_text_input", "action_id": "text", "multiline": True}
+    element |= {"max_length": INPUT_CHARS} | ({"initial_value": initial} if initial else {})
+    return {"type": "input", "label": plain_text(label), "element": element, "optional": optional}
+
+
+def modal(title: str, channel: str, shown: list[Json], form: tuple[str, str] | None = None) -> Json:
+    """`form` is its action and its button's label. What is done in a view names no channel."""
+    submit = {"callback_id": form[0], "submit": plain_text(form[1])} if form else {}
+    view = {"type": "modal", "title": plain_text(title), "private_metadata": channel}
+    return {**view, "blocks": shown, **submit}
 
 
 def feedback(key: str, language: str) -> Json:

@@ -59,6 +59,10 @@ class Draft:
         self._used_tools = True
         self._pages = self._new_pages()
 
+    @property
+    def activity(self) -> str:
+        return self._activity or notice("status.thinking", self._language)
+
     def pages(self, final: bool = False) -> list[str]:
         return self._pages.render(final)
 
@@ -69,11 +73,8 @@ class Draft:
     def growing(self, pages: Sequence[str], *, posted: bool) -> list[Content]:
         """The last page gets the cursor. Retracted words make way for what is being done."""
         if not pages and (posted or self._thoughts):
-            pages = [f"_{self._activity or notice('status.thinking', self._language)}_"]
-        value = f"{self._question.sender.id} {self._question.key}"
-        stop = blocks.actions(
-            blocks.button(blocks.STOP, notice("button.stop", self._language), value)
-        )
+            pages = [f"_{self.activity}_"]
+        stop = blocks.stop(self._question, self._language)
         last = [with_cursor(page, self._settings.bot_cursor) for page in pages[-1:]]
         return self._lay_out([*pages[:-1], *last], "", [stop])
 

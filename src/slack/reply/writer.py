@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 from src.core.links import KnownLinks
-from src.core.messages import Event, TextDelta, ToolsEnded, ToolsStarted
-from src.jobs.types import Growing, Question
+from src.core.messages import Event, Retracted, TextDelta, ToolsEnded, ToolsStarted
+from src.jobs.types import Growing, InModal, PostedWhole, Question
 from src.notices import notice, status_of
 from src.runtime import log
 from src.runtime.deadline import Deadline
@@ -17,6 +17,7 @@ from src.slack.api.message import Marks
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply.blocks import Content
 from src.slack.reply.draft import Draft
+from src.slack.reply.modal import Modal
 from src.slack.reply.posts import BlocksRefused, Posts, ReplyTarget
 from src.slack.reply.status import Status
 from src.slack.reply.streams import Stream
@@ -42,7 +43,13 @@ class ReplyWriter:
             context.directory.installation,
         )
         self._work, self._language, self._max_chars = work, asker.language, settings.max_len_slack
-        self._timings, self._grows = settings.timings, isinstance(question.surface, Growing)
+        self._timings, surface = settings.timings, question.surface
+        self._has_previews = not isinstance(surface, PostedWhole)
+        self._modal = (
+            Modal(slack, question, surface.id, asker.language)
+            if isinstance(surface, InModal)
+            else None
+        )
         self._draft = Draft(settings, question, asker.language, asker.preferences.thinking, links)
         self._status = Status(slack, settings, question)
         # A question that was not typed has our clock's time, which may be ahead of Slack's.
@@ -51,7 +58,9 @@ class ReplyWriter:
         target = ReplyTarget(question.channel, question.reply_to, marks, since)
         # Slack streams only in a thread, only to a person, and has no place for a heading.
         can_stream = question.reply_to and not (question.sender.bot_ids or question.heading)
-        streams = bool(settings.slack_native_streaming and can_stream and self._grows)
+        streams = bool(
+            settings.slack_native_streaming and can_stream and isinstance(surface, Growing)
+        )
         self._posts = Posts(slack, target, installation.bot_user, unmarked_too=streams)
         self._stream = (
             Stream(slack, question, installation.team, self._posts, work) if streams else None
@@ -81,16 +90,21 @@ class ReplyWriter:
 
     def begin(self) -> None:
         self._status.show(notice("status.thinking", self._language))
+        if self._modal:  # it has no status, so a preview takes the form's place at once
+            self._enqueue(Retracted())
 
     def show(self, event: Event) -> None:
         if isinstance(event, ToolsStarted):
             self._status.show(status_of((call.name for call in event.calls), self._language))
         elif isinstance(event, ToolsEnded):
             self.begin()
+        self._enqueue(event)
+
+    def _enqueue(self, event: Event) -> None:
         with self._changed:
             self._events.append(event)
             self._unwritten += len(event.text) if isinstance(event, TextDelta) else 0
-            if self._grows:
+            if self._has_previews:
                 self._writing = self._writing or spawn(self._write_previews)
             self._changed.notify()
 
@@ -98,6 +112,10 @@ class ReplyWriter:
         """Show the final text. Raises `SlackError` if Slack will not take it."""
         self._end_previews()
         self._catch_up()
+        if self._modal and card:  # its buttons need a message
+            self._modal.point_to_messages()
+        elif self._modal and self._modal.finish(self._draft.pages(final=True), notices):
+            return
 
         def settle() -> None:
             contents = self._draft.finished(notices, card)
@@ -156,6 +174,9 @@ class ReplyWriter:
     def _preview(self) -> bool:
         """False while there is nothing to show."""
         pages = self._draft.pages()
+        if self._modal:
+            self._modal.preview(pages, self._draft.activity)
+            return bool(pages)
         posted = self.first_words_at is not None
         if not posted and not any(character.isalnum() for page in pages for character in page):
             pages = []  # marks alone, such as `**`, are not yet words

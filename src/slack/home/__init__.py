@@ -1,0 +1,1 @@
+"""The Home tab, its forms, and the message shortcut."""
