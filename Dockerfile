@@ -1,6 +1,10 @@
 # The bot over Socket Mode, without AWS: `docker compose up -d --build`. See docs/serve.md.
 FROM python:3.13-slim
 
+# Confines `python_exec`. Debian's images have it today, but only because other packages need it.
+RUN apt-get update && apt-get install -y --no-install-recommends libseccomp2 \
+    && rm -rf /var/lib/apt/lists/*
+
 WORKDIR /app
 COPY requirements.txt ./
 RUN pip install --no-cache-dir --disable-pip-version-check --only-binary=:all: -r requirements.txt

@@ -45,7 +45,7 @@ pytest: $(DEV)
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal --cov=src
 
 check: $(DEV) $(LINTERS) $(OSLS) ## Try the bundle, the wheel, the template and the workflows
-	$(BIN)/python -m pytest -q -m slow tests/deploy
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile -m slow tests/deploy
 
 bench: $(DEV) ## Measure speed
 	$(BIN)/python -m benchmarks
@@ -53,7 +53,7 @@ bench: $(DEV) ## Measure speed
 soak: $(DEV) ## Run many conversations through faults
 	$(BIN)/python -m benchmarks.soak
 
-build: $(RUNTIME) ## Write dist/app.zip; ARCH=arm64 (the default) or x86_64
+build: $(RUNTIME) ## Write dist/app.zip and dist/sandbox.zip; ARCH=arm64 (the default) or x86_64
 	$(BIN)/python -m scripts.build
 
 deploy: $(RUNTIME) $(OSLS) ## Build, write the secrets and deploy; STAGE=dev by default
@@ -74,6 +74,7 @@ serve: $(RUNTIME) ## Run the bot here, over Socket Mode
 pin: $(BIN)/uv ## Pin the requirements from pyproject.toml; UPGRADE=1 takes the newest
 	$(COMPILE) pyproject.toml -o requirements.txt
 	$(COMPILE) --group dev -c requirements.txt -o requirements-dev.txt
+	$(COMPILE) --group sandbox -c requirements.txt -o requirements-sandbox.txt
 	$(COMPILE) --group linters -o requirements-linters.txt
 
 generate: $(RUNTIME) ## Rewrite the lists of settings in .env.example, the docs and the workflow

@@ -23,6 +23,7 @@ from src.runtime.deadline import Deadline
 from src.runtime.environment import lambda_function, load_settings
 from src.runtime.loading import load_ahead, without_collection
 from src.runtime.tasks import spawn
+from src.sandbox.service import keep_alive
 from src.slack.api import roster
 from src.slack.api.client import Json, Slack
 from src.slack.inbound import controls, events, roster_events, scheduled, views
@@ -166,11 +167,13 @@ def tick(services: Services, deadline: Deadline) -> None:
         lists = spawn(mcp.refresh, settings, services.table, deadline.within(50))
         slack = Slack(settings.slack_bot_token, deadline.within(50), settings.timings, patience=0)
         listing = spawn(roster.refresh, slack, services.table)
+        nudge = spawn(keep_alive, settings, deadline.within(10))
         for step in (mailbox.sweep, scheduled.tick):
             with contextlib.suppress(TableError):  # the next tick makes up for it
                 step(services)
         lists.result()
         listing.result()
+        nudge.result()
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 # For osls, the maintained Serverless Framework. `make deploy` runs it.
-# The plugin builds the bundle and writes the secrets. From the settings it adds the environment
-# and any Bedrock rights, and replaces the values marked with an option's name.
+# The plugin builds the bundle, deploys sandbox-stack/ and writes the secrets. From the settings it
+# adds the environment and any Bedrock rights, and replaces the values marked with an option's name.
 service: lambda-slack-bot
 frameworkVersion: "4"
 configValidationMode: error
@@ -37,6 +37,9 @@ provider:
         - Effect: Allow
           Action: [lambda:InvokeFunction]
           Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-bot
+        - Effect: Allow
+          Action: [lambda:InvokeFunction]
+          Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-sandbox
         - Effect: Allow
           Action: [ssm:GetParametersByPath]
           Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/${self:service}/${sls:stage}/*

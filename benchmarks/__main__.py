@@ -1,15 +1,16 @@
-"""`make bench`, or `python -m benchmarks [turns|tools|providers|terminal|text]...`."""
+"""`make bench`, or `python -m benchmarks [turns|tools|charts|providers|terminal|text]...`."""
 
 import os
 import platform
 import sys
 
-from benchmarks import parts, text, turns
+from benchmarks import charts, parts, text, turns
 from tests.stack.internet import Internet
 
 SECTIONS = {
     "turns": turns.rows,
     "tools": parts.tool_rows,
+    "charts": charts.rows,
     "providers": parts.provider_rows,
     "terminal": parts.terminal_rows,
     "text": text.rows,

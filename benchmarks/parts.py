@@ -23,13 +23,6 @@ from tests.stack.models import COMPATIBLE_URL, Say
 from tests.web.sites import Sites
 
 RUNS = 3
-TOTAL = """
-totals = {}
-for line in read_text().split("| 매출\\n")[1].splitlines():
-    branch, amount = line.split(" | ")[-2:]
-    totals[branch] = totals.get(branch, 0) + int(amount)
-totals
-"""
 
 
 def sheet(count):
@@ -104,7 +97,6 @@ TOOLS = {
     "Sheet": (with_file(READ, "a.xlsx", sheet), *ROWS),
     "Contract": (with_file(READ, "a.pdf", long_pdf), "pages", 12, 120),
     "Word": (with_file(READ, "a.docx", contract), "paragraphs", 1000, 10_000),
-    "Total by branch": (with_file("python_exec", "a.xlsx", sheet, code=TOTAL), *ROWS),
     "Photo": (with_file("read_attached_images", "a.jpg", photo), "megapixels", 4, 40),
     "CSV": (created, "rows", 500, 5000),
     "Thread": (among_messages("fetch_thread_history", True), "replies", 200, 2000),

@@ -1,12 +1,15 @@
-"""`make build`: dist/app.zip for Lambda's Python 3.13, from any machine and without Docker."""
+"""`make build`: both bundles for Lambda's Python 3.13, from any machine and without Docker."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 import zipfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scripts.options import Arch, parse_options
@@ -15,43 +18,80 @@ from src.runtime.environment import load_settings
 
 ROOT = Path(__file__).parents[1]
 BUNDLE = ROOT / "dist" / "app.zip"
+SANDBOX_BUNDLE = ROOT / "dist" / "sandbox.zip"
 PERSONA_FILE = "system-message.txt"
 PYTHON = "3.13"
 MAX_MIB = 245  # Lambda's limit is 250
 # Amazon Linux 2023 has glibc 2.34.
 _PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}
-# What the function never imports: the terminal's side, a writer of charts, and packages' own tests.
-_UNUSED = ("src/cli", "rich", "pygments", "xlsxwriter", "*/tests", "google/genai/tests")
+# On Lambda, Python runs in the sandbox function, so the bot needs neither these nor what they need.
+_NOT_INSTALLED = (
+    *("koreanize-matplotlib", "matplotlib", "numpy", "openpyxl", "pandas", "tabulate"),
+    *("nono-py", "pyseccomp"),
+)
+SANDBOX_MODULES = ("runner", "executor", "interpreter", "script", "libraries", "formulas")
+# What each function never imports: the other's side, the terminal's, and packages' own tests.
+_UNUSED = (
+    *("src/cli", "rich", "pygments", "xlsxwriter", "*/tests", "google/genai/tests"),
+    *(f"src/sandbox/{name}.py" for name in (*SANDBOX_MODULES, "confinement", "local")),
+    "olefile/olefile2.py",  # Python 2, which does not compile
+)
+_UNUSED_IN_SANDBOX = (
+    *("**/tests", "numpy/f2py", "numpy/_core/include", "matplotlib/mpl-data/sample_data", "share"),
+    *("**/*.pyx", "**/*.pxd", "fontTools/**/*.c", "lxml/includes"),
+    *("**/NanumGothicExtraBold.ttf", "**/NanumGothicLight.ttf"),
+)
 _UV = [sys.executable, "-m", "uv"]
 
 
 def main() -> None:
     try:
         persona = load_settings().system_message
-        build(parse_options(os.environ).arch, persona)
+        arch = parse_options(os.environ).arch
+        build(arch, persona)
+        build_sandbox(arch)
     except ConfigError as error:
         sys.exit(str(error))
 
 
 def build(arch: Arch, persona: str) -> None:
-    python = find_python() or _download_python()
-    BUNDLE.unlink(missing_ok=True)  # a failed build must not leave an old one to be deployed
-    with tempfile.TemporaryDirectory(prefix="bundle-") as scratch:
-        folder = Path(scratch)
-        _install(folder, arch, python)
-        for source in [ROOT / "app.py", *(ROOT / "src").rglob("*.py")]:
-            copy = folder / source.relative_to(ROOT)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, copy)
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    needed = [each for each in declared if re.split(r"[^\w-]", each)[0] not in _NOT_INSTALLED]
+    with _bundle(BUNDLE, arch, ["-c", str(ROOT / "requirements.txt"), *needed]) as folder:
+        _copy([ROOT / "app.py", *(ROOT / "src").rglob("*.py")], folder)
         if persona:
             (folder / PERSONA_FILE).write_text(persona, encoding="utf-8")
-        _prune(folder)
+        services = named_services()
+        data = (folder / "botocore" / "data").iterdir()
+        unnamed = [f"botocore/data/{p.name}" for p in data if p.is_dir() and p.name not in services]
+        _delete([*unnamed, *_UNUSED], folder)
+
+
+def build_sandbox(arch: Arch) -> None:
+    with _bundle(SANDBOX_BUNDLE, arch, ["-r", str(ROOT / "requirements-sandbox.txt")]) as folder:
+        own = [f"src/sandbox/{name}.py" for name in (*SANDBOX_MODULES, "protocol", "__init__")]
+        _copy([ROOT / name for name in ["src/__init__.py", *own]], folder)
+        _delete(_UNUSED_IN_SANDBOX, folder)
+
+
+@contextlib.contextmanager
+def _bundle(target: Path, arch: Arch, requirements: list[str]) -> Iterator[Path]:
+    """A folder with the requirements in it, which is compiled and zipped after the block."""
+    python = find_python() or _download_python()
+    target.unlink(missing_ok=True)  # a failed build must not leave an old one to be deployed
+    with tempfile.TemporaryDirectory(prefix="bundle-") as scratch:
+        folder = Path(scratch)
+        where = ["-p", python, "--python-platform", _PLATFORMS[arch], "--target", scratch]
+        wheels = ["--only-binary=:all:", "--link-mode=copy", *requirements]
+        _run([*_UV, "pip", "install", "-q", *where, *wheels], "Installing the requirements")
+        _delete(["bin", ".lock", "**/*.pyi"], folder)  # commands name this machine's interpreter
+        yield folder
         # Lambda's folder is read-only and a zip's times are coarse, so the bytecode goes unchecked.
         flags = ["-qf", "-j0", "--invalidation-mode=unchecked-hash", "-s", scratch, "-p/var/task"]
         _run([python, "-I", "-W", "ignore", "-m", "compileall", *flags, scratch], "Compiling")
-        size = pack(folder, BUNDLE)
-    zipped = BUNDLE.stat().st_size / 2**20
-    print(f"dist/app.zip: {arch}, {zipped:.0f} MiB, {size:.0f} MiB unzipped", file=sys.stderr)
+        size = pack(folder, target)
+    zipped = target.stat().st_size / 2**20
+    print(f"dist/{target.name}: {arch}, {zipped:.0f} MiB, {size:.0f} MiB unzipped", file=sys.stderr)
 
 
 def pack(folder: Path, target: Path) -> float:
@@ -94,22 +134,18 @@ def _download_python() -> str:
     return found
 
 
-def _install(folder: Path, arch: Arch, python: str) -> None:
-    target = ["-p", python, "--python-platform", _PLATFORMS[arch], "--target", str(folder)]
-    wheels = ["--only-binary=:all:", "--link-mode=copy", "-r", str(ROOT / "requirements.txt")]
-    _run([*_UV, "pip", "install", "-q", *target, *wheels], "Installing the requirements")
+def _copy(sources: Iterable[Path], folder: Path) -> None:
+    for source in sources:
+        copy = folder / source.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)
 
 
-def _prune(folder: Path) -> None:
-    services = named_services()
-    data = (folder / "botocore" / "data").iterdir()
-    unnamed = [path for path in data if path.is_dir() and path.name not in services]
-    for path in unnamed + [path for pattern in _UNUSED for path in folder.glob(pattern)]:
-        shutil.rmtree(path)
-    (folder / "olefile" / "olefile2.py").unlink(missing_ok=True)  # Python 2, which does not compile
-    # The other commands start with this machine's interpreter; `monty` is the sandbox's worker.
-    for path in [*(folder / "bin").iterdir(), folder / ".lock", *folder.rglob("*.pyi")]:
-        if path.name != "monty":
+def _delete(patterns: Iterable[str], folder: Path) -> None:
+    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
             path.unlink(missing_ok=True)
 
 

@@ -7,13 +7,15 @@ import sys
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from scripts import vault
-from scripts.build import ROOT, build
+from scripts import sandbox_stack, vault
+from scripts.build import build
 from scripts.options import parse_options
 from scripts.plan import SERVICE, plan, secrets
+from scripts.sandbox_stack import OSLS, OSLS_QUIET
 from src.config import ConfigError
 from src.runtime import net
 from src.runtime.environment import load_settings, parse_settings
+from src.sandbox.service import is_disabled
 
 
 def main(arguments: list[str]) -> None:
@@ -30,9 +32,8 @@ def deploy() -> None:
     """`osls deploy`, with the stage, the region and the AWS profile of `.env.local`."""
     region, stage = load_settings().aws_region, parse_options(os.environ).stage
     secrets(os.environ)
-    osls = ROOT / "node_modules" / ".bin" / "osls"
-    quiet = os.environ | {"SLS_TELEMETRY_DISABLED": "1", "SLS_NOTIFICATIONS_MODE": "off"}
-    if subprocess.run([osls, "deploy", "--stage", stage, "--region", region], env=quiet).returncode:
+    command = [str(OSLS), "deploy", "--stage", stage, "--region", region]
+    if subprocess.run(command, env=os.environ | OSLS_QUIET).returncode:
         raise ConfigError("The deploy failed.")
     line = f"Request URL: {request_url(region, stage)}"
     print(line)
@@ -48,8 +49,11 @@ def request_url(region: str, stage: str) -> str:
 
 
 def step(name: str, stage: str, region: str, path: str | None = None) -> None:
-    if name == "delete-secrets":  # a removal must work whatever the settings are
+    # These two come first, since a removal must work whatever the settings are.
+    if name == "delete-secrets":
         return vault.delete(region, stage, older_than=path)
+    if name == "remove-sandbox":
+        return sandbox_stack.remove(stage, region)
     load_settings()  # which adds `.env.local` to the environment
     given = os.environ | {"STAGE": stage, "AWS_REGION": region}
     if name == "check":
@@ -58,6 +62,9 @@ def step(name: str, stage: str, region: str, path: str | None = None) -> None:
         overlay = plan(given, vault.new_path(stage))
         build(parse_options(given).arch, parse_settings(given).system_message)
         print(json.dumps(overlay))
+    elif name == "deploy-sandbox":
+        if not is_disabled(parse_settings(given)):
+            print(sandbox_stack.deploy(stage, region, parse_options(given).arch))
     elif name == "write-secrets" and path:
         vault.write(region, path, secrets(given))
     else:

@@ -9,7 +9,8 @@ from scripts.options import OPTIONS
 from src.config import DECLARATIONS, MODEL_LIMITS, Declaration
 from src.runtime.environment import accepts
 
-SETTINGS = tuple(each for each in DECLARATIONS if each.name != "secrets_path")  # the deploy's own
+_SET_BY_THE_DEPLOY = ("secrets_path", "sandbox_function_name")
+SETTINGS = tuple(each for each in DECLARATIONS if each.name not in _SET_BY_THE_DEPLOY)
 _FIRST = ("openai_api_key", "slack_bot_token", "slack_signing_secret")
 _MISSPELT = tuple(
     form.format(kind)

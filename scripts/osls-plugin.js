@@ -1,4 +1,5 @@
-// Ties scripts/deploy.py into osls, so that `serverless deploy` builds, checks and writes secrets.
+// Ties scripts/deploy.py into osls, so that `serverless deploy` builds, checks, deploys the sandbox
+// and writes the secrets.
 "use strict";
 
 const { spawnSync } = require("node:child_process");
@@ -14,7 +15,7 @@ module.exports = class Bot {
       "before:package:initialize": () => this.package(),
       "before:aws:deploy:deploy:updateStack": () => this.onAws("write-secrets", this.secretsPath),
       "after:deploy:finalize": () => this.onAws("delete-secrets", this.secretsPath),
-      "after:remove:remove": () => this.onAws("delete-secrets"),
+      "after:remove:remove": () => this.remove(),
     };
   }
 
@@ -22,8 +23,12 @@ module.exports = class Bot {
     return this.serverless.service.provider.environment.SECRETS_PATH;
   }
 
+  get command() {
+    return this.serverless.processedInput.commands.join(" ");
+  }
+
   check() {
-    const command = this.serverless.processedInput.commands.join(" ");
+    const { command } = this;
     // These would leave the function with the settings or the secrets of another deploy.
     if (/^(deploy function|rollback)/.test(command)) {
       this.fail(`"${command}" does not work here. Check out the commit and run "make deploy".`);
@@ -32,7 +37,7 @@ module.exports = class Bot {
   }
 
   // After osls has resolved its variables, so that "${...}" in a setting stays text.
-  package() {
+  async package() {
     const plan = JSON.parse(this.python("package"));
     const { provider, resources } = this.serverless.service;
     Object.assign(provider, plan.provider);
@@ -41,12 +46,20 @@ module.exports = class Bot {
     for (const [name, value] of Object.entries(plan.parameters)) {
       resources.Parameters[name].Default = value;
     }
+    if (this.command !== "deploy") return;
+    const sandbox = (await this.onAws("deploy-sandbox")).trim();
+    if (sandbox) provider.environment.SANDBOX_FUNCTION_NAME = sandbox;
   }
 
-  // With osls's own credentials: the secrets must land in the same account as the stack.
+  async remove() {
+    await this.onAws("delete-secrets");
+    await this.onAws("remove-sandbox");
+  }
+
+  // With osls's own credentials: everything must land in the same account as the stack.
   async onAws(step, ...rest) {
     const keys = await (await this.aws.getAwsSdkV3Config()).credentials();
-    this.python(step, rest, {
+    return this.python(step, rest, {
       AWS_ACCESS_KEY_ID: keys.accessKeyId,
       AWS_SECRET_ACCESS_KEY: keys.secretAccessKey,
       AWS_SESSION_TOKEN: keys.sessionToken,
@@ -58,11 +71,15 @@ module.exports = class Bot {
     const run = spawnSync(
       path.join(root, ".venv", "bin", "python"),
       ["-m", "scripts.deploy", step, this.aws.getStage(), this.aws.getRegion(), ...rest],
-      { cwd: root, env: { ...process.env, ...variables }, encoding: "utf8" },
+      {
+        cwd: root,
+        env: { ...process.env, ...variables },
+        encoding: "utf8",
+        stdio: ["ignore", "pipe", "inherit"], // a step can take minutes, and says so
+      },
     );
     if (run.error) this.fail('There is no .venv yet. Run "make build" once.');
-    if (run.status !== 0) this.fail(run.stderr.trim());
-    process.stderr.write(run.stderr);
+    if (run.status !== 0) this.fail(`The step "${step}" failed, for the reason above.`);
     return run.stdout;
   }
 

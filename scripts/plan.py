@@ -16,8 +16,11 @@ Json = dict[str, Any]
 SERVICE = "lambda-slack-bot"
 MAX_ENVIRONMENT_BYTES = 4096
 MAX_SECRET_BYTES = 8192  # of an advanced SSM parameter
-# Lambda sets the first, serverless.yml the second, and the bundle holds the persona.
-_NOT_PASSED = ("aws_region", "dynamodb_table_name", "system_message", "system_message_file")
+# Lambda, serverless.yml and the plugin set the first three, and the bundle holds the persona.
+_NOT_PASSED = (
+    *("aws_region", "dynamodb_table_name", "sandbox_function_name"),
+    *("system_message", "system_message_file"),
+)
 # The start of an inference profile's id: `us.anthropic.x` routes to the model `anthropic.x`.
 _PROFILE = re.compile(r"[a-z-]+\.(?=[a-z0-9-]+\.[a-z])")
 
@@ -32,7 +35,8 @@ def plan(given: Mapping[str, str], secrets_path: str) -> Json:
     environment = _those_set(given, passed) | {"SECRETS_PATH": secrets_path}
     if settings.system_message:
         environment["SYSTEM_MESSAGE_FILE"] = PERSONA_FILE
-    _check_size(environment | {"DYNAMODB_TABLE_NAME": table})
+    sandbox = sandbox_name(options.stage)
+    _check_size(environment | {"DYNAMODB_TABLE_NAME": table, "SANDBOX_FUNCTION_NAME": sandbox})
     return {
         "environment": environment,
         "statements": bedrock_rights(settings),
@@ -48,6 +52,11 @@ def plan(given: Mapping[str, str], secrets_path: str) -> Json:
             "AlarmEmail": options.alarm_email,
         },
     }
+
+
+def sandbox_name(stage: str) -> str:
+    """Of its stack, and of its function."""
+    return f"{SERVICE}-{stage}-sandbox"
 
 
 def secrets(given: Mapping[str, str]) -> dict[str, str]:

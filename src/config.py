@@ -218,6 +218,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     secrets_path: Annotated[str, about("An SSM path that holds the secrets; set by the deploy")] = (
         ""
     )
+    sandbox_function_name: Annotated[
+        str, about("Runs Python; set by the deploy. Unset, the operating system confines it")
+    ] = ""
     log_level: Annotated[
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], about("`DEBUG` may log message text")
     ] = "INFO"

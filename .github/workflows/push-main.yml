@@ -22,7 +22,7 @@ jobs:
     needs: test
     if: github.ref == 'refs/heads/main'
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 55 # AWS is slow to undo a failed sandbox; the role lasts an hour
     permissions:
       contents: read
       id-token: write # to assume the AWS role

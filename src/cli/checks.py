@@ -17,6 +17,8 @@ from src.core.people import Person, Place
 from src.images.request import DrawingError
 from src.providers.session import Session
 from src.runtime.deadline import Deadline
+from src.sandbox import service
+from src.sandbox.protocol import Job, SandboxError
 from src.slack.api import scopes
 from src.slack.api.client import SlackError
 from src.store import open_table
@@ -61,6 +63,7 @@ def checks_for(settings: Settings) -> dict[str, Check]:
         "model": partial(_model, "LLM_MODEL", settings.model),
         "fallback": partial(_model, "LLM_FALLBACK", settings.fallback),
         "pictures": _pictures,
+        "python": _python,
         "search": _search,
         "knowledge": _knowledge,
         "table": _table,
@@ -149,6 +152,27 @@ def _pictures(settings: Settings, deadline: Deadline) -> str:
         fix = "Check its key, IMAGE_PROVIDER and IMAGE_MODEL."
         raise Fault(f"{images.describe(settings)} failed. {fix} {error}") from None
     return f"{images.describe(settings)}; nothing was drawn."
+
+
+def _python(settings: Settings, deadline: Deadline) -> str:
+    if service.is_disabled(settings):
+        raise Skipped("python_exec is in DISABLED_TOOLS.")
+    if obstacle := service.obstacle(settings):
+        raise Fault(
+            f"python_exec is not offered here, since code cannot be confined: {obstacle}. It needs "
+            "macOS, or Linux with Landlock and libseccomp. A deploy to AWS is not affected. "
+            "To do without it, add it to DISABLED_TOOLS."
+        )
+    where = settings.sandbox_function_name or "a process that the operating system confines"
+    try:
+        outcome, _ = service.open_sandbox(settings, "doctor").run(Job("6 * 7"), {}, deadline)
+    except SandboxError as error:
+        is_remote = settings.sandbox_function_name
+        fix = "Check the AWS rights, or deploy again." if is_remote else "Install the requirements."
+        raise Fault(f"Python failed in {where}: {error}. {fix}") from None
+    if outcome.printed != "42\n":
+        raise Fault(f"Python failed in {where} ({outcome.ending}): {outcome.printed}")
+    return f"Code runs in {where}."
 
 
 def _search(settings: Settings, deadline: Deadline) -> str:

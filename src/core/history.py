@@ -39,7 +39,8 @@ def without_tool_data(messages: Sequence[Message]) -> list[Message]:
             case ToolCall() if part.id not in to_come:
                 return replace(part, arguments="{}")
             case ToolResult() if part.call_id not in to_come:
-                return replace(part, text=WITHHELD, images=(), transient=False, pending=False)
+                settled = replace(part, transient=False, pending=False, left_files=False)
+                return replace(settled, text=WITHHELD, images=())
         return part
 
     return [
@@ -137,6 +138,8 @@ def _storable_part(part: Part) -> Part:
     if isinstance(part, ToolResult) and part.images:
         text = f"{part.text}\n{_PICTURE_GONE}"
         return replace(part, text=text, images=(), pending=not part.has_effect)
+    if isinstance(part, ToolResult) and part.left_files:
+        return replace(part, pending=True)
     return Text(_PICTURE_GONE) if isinstance(part, Image) else part
 
 

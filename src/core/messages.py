@@ -34,6 +34,7 @@ class ToolResult(Struct, frozen=True, tag="result", omit_defaults=True):
     has_effect: bool = False  # the call is of a tool that changes something
     transient: bool = False  # never stored: Slack is the record of it, and may have changed
     pending: bool = False  # this stands in for the result; a turn that resumes makes the call
+    left_files: bool = False  # which are in memory only, so it is stored as pending
 
 
 Part = Text | Image | ToolCall | ToolResult

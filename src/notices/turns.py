@@ -12,7 +12,7 @@ NOTICES: dict[str, tuple[str, str]] = {
     "status.read_attached_document": ("Reading the file...", "파일을 읽는 중..."),
     "status.read_attached_images": ("Looking at the picture...", "이미지를 보는 중..."),
     "status.generate_image": ("Drawing...", "그림을 그리는 중..."),
-    "status.python_exec": ("Calculating...", "계산하는 중..."),
+    "status.python_exec": ("Running Python...", "Python을 실행하는 중..."),
     "status.create_file": ("Writing the file...", "파일을 만드는 중..."),
     # How a turn ended.
     "request_id": ("(request id: {id})", "(요청 ID: {id})"),
@@ -168,5 +168,9 @@ NOTICES: dict[str, tuple[str, str]] = {
     ),
     "memo.saved": ("Memo saved: {key} — {content}", "메모를 저장했습니다: {key} — {content}"),
     "memo.deleted": ("Memo deleted: {key}", "메모를 삭제했습니다: {key}"),
+    "files.not_sent": (
+        "These files could not be delivered, so please ask again: {names}",
+        "다음 파일을 전달하지 못했습니다. 다시 요청해 주세요: {names}",
+    ),
     "effect.only": ("Done: {tools}.", "요청하신 작업을 마쳤습니다: {tools}"),
 }

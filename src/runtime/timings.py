@@ -40,6 +40,9 @@ class Timings(Struct, frozen=True, kw_only=True):
     model_silence: float = 90  # without a byte; then it is an outage
     drain_grace: float = 1
     drawing: float = 150  # the slowest service documents two minutes
+    python_run: float = 60
+    last_uploads: float = 30  # of what Python made, even if the turn has no time left
+    sandbox_nudge_every: float = 6 * 3600  # Lambda disconnects a function that idles for weeks
     mcp_connect: float = 10
     mcp_list_in_turn: float = 5
     doctor_check: float = 45

@@ -12,6 +12,7 @@ from src.core.files import Files
 from src.core.links import KnownLinks
 from src.core.people import Channel, Person, Place
 from src.runtime.deadline import Deadline
+from src.sandbox.folder import Folder
 from src.store.preferences import Preferences
 from src.store.spending import Spending
 from src.store.table import Table
@@ -78,3 +79,4 @@ class ToolContext(Struct, frozen=True, kw_only=True):
     unattended: bool = False  # a scheduled run
     links: KnownLinks = field(default_factory=KnownLinks)
     counts: Counts = field(default_factory=Counts)
+    folder: Folder = field(default_factory=Folder)  # of `python_exec`

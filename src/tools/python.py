@@ -1,148 +1,138 @@
-"""Python in a sandbox, with the conversation's files as data."""
+"""CPython in a sandbox, with the conversation's files in its working folder."""
 
-import ast
-import contextlib
-import functools
-import io
-import os
-import signal
-from collections.abc import Callable
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from src import documents
-from src.core.files import FileError
+from src.core.files import FileError, Upload
+from src.core.messages import Image
 from src.core.text import shorten
+from src.images.prepare import prepare
+from src.runtime import log
+from src.runtime.deadline import Deadline, Interrupted
+from src.runtime.tasks import spawn
+from src.sandbox import service
+from src.sandbox.folder import Report
+from src.sandbox.protocol import MAX_CODE_CHARS, Job, Limits, SandboxError, digest
 from src.tools.context import ToolContext
-from src.tools.documents import current_documents, download, find_file
-from src.tools.registry import ToolError, tool
+from src.tools.pictures import MAX_PER_TURN
+from src.tools.registry import Output, ToolError, tool
 
-MAX_SECONDS = 10
-MAX_MEMORY = 512 << 20
-MAX_PRINTED_CHARS = 1_000_000  # the run ends here; the model sees the start and the end
-MAX_OUTPUT_CHARS = 14_000
-
-_PRELUDE = """
-def display(value):
-    if value is not None:
-        print(repr(value))
-"""
+MAX_PRINTED_CHARS = 14_000
+MAX_PICTURES = 4  # shown from one call
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-@tool(effect="none", timeout=60)
+def _is_offered(context: ToolContext) -> bool:
+    return not service.obstacle(context.settings)
+
+
+# Its effect is none until the answer, so a turn that resumes may run the code again.
+@tool(effect="none", in_order=True, timeout=150, offered=_is_offered)
 def python_exec(
     context: ToolContext, code: Annotated[str, "Print the results, or end with an expression"]
-) -> str:
-    """Run Python, for exact arithmetic, dates and data analysis. 10 seconds; nothing is kept
-    between calls. There is no disk, network or environment. These functions need no import and
-    give this conversation's files whole (without a name, the current document):
-    - read_text(file) -> str, for any document. list_files() -> list[str].
-    Modules: math, statistics, decimal, random, datetime, time, json, csv, re, collections,
-    itertools, functools, bisect, dataclasses, base64, hashlib, unicodedata. No others: no pandas,
-    numpy, matplotlib, io, operator, string, heapq, fractions, calendar or zoneinfo.
-    Not supported: yield, del, @property, @staticmethod, @classmethod, custom exceptions."""
-    import pydantic_monty as monty
-
-    library = _Library(context)
-    run = context.deadline.within(context.deadline.remaining())
-    printed = io.StringIO()
-
-    def collect(_stream: str, text: str) -> None:
-        printed.write(text)
-        if printed.tell() > MAX_PRINTED_CHARS:  # the library's own cap lets the code run on
-            run.stop("abandoned")
-
-    clock: monty.OSPolicy = {"timezone": context.asker.timezone}
-    limits: monty.ResourceLimits = {
-        "max_feed_duration_secs": MAX_SECONDS,
-        "max_total_sleep_secs": 1,
-        "max_memory": MAX_MEMORY,
-    }
-    # An install with `--target`, as in the Lambda bundle, is not where the library looks.
-    bundled = Path(monty.__file__).parents[1] / "bin" / "monty"
-    pool = monty.Monty(
-        binary_path=bundled if bundled.is_file() else None,
-        max_processes=1,
-        request_timeout=context.deadline.remaining(MAX_SECONDS + 2),
-    )
-    failure = ""
+) -> Output:
+    """Run Python, for exact arithmetic, data analysis, charts and making files. It has numpy,
+    pandas, matplotlib (Hangul works; set no font), openpyxl, python-docx, python-pptx and pypdf.
+    60 seconds; no network, pip or subprocesses. The conversation's files are in the working
+    folder under their names, and read_text(name), built in, gives any document's text.
+    Files last until you answer; variables do not. What is in out/ then is sent to the person.
+    You see the pictures that you save, and may overwrite them.
+    Data is written as text; for a formula, set an openpyxl cell to a literal or an f-string."""
+    if len(code) > MAX_CODE_CHARS:
+        raise ToolError(f"The code may have up to {MAX_CODE_CHARS:,} characters.")
+    limits = Limits(seconds=context.settings.timings.python_run)
+    job = Job(code.encode(errors="replace").decode(), context.asker.timezone, limits)
+    settings, folder = context.settings, context.folder
+    sandbox = service.open_sandbox(settings, context.place.conversation)
     try:
-        with pool, pool.checkout(limits=limits, os_policy=clock) as session:
-            kill = functools.partial(_kill, session.worker_pid)
-            with run.on_stop(kill):
-                session.feed_run(_PRELUDE)
-                session.feed_run(
-                    _displaying(code), external_lookup=library.functions(), print_callback=collect
-                )
-    except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-        failure = error.display()
-    except monty.MontyCrashedError as error:
-        context.deadline.check()
-        failure = (
-            f"TimeoutError: the code ran for more than {MAX_SECONDS} seconds."
-            if error.timed_out
-            else "The sandbox crashed, probably for lack of memory."
+        report = folder.run(sandbox, job, context.files, settings.max_doc_bytes, context.deadline)
+    except SandboxError as error:
+        log.failure("sandbox.failed", error, code=error.code)
+        raise ToolError(f"Python is unavailable just now: {error}.") from None
+    images, notes = _pictures(context, report)
+    notes += report.notes
+    if "FileNotFoundError" in report.outcome.printed:
+        notes.append(f"The folder had: {', '.join(report.names) or 'no files'}")
+    if folder.uploads:
+        names = ", ".join(upload.name for upload in folder.uploads.values())
+        notes.append(f"Will be sent with your answer, so give no link or path: {names}")
+    printed = shorten(report.outcome.printed, MAX_PRINTED_CHARS).rstrip()
+    lines = [
+        "[Printed:]" if printed.startswith(" ") else "",  # or a table's header loses its indent
+        printed,
+        _why_stopped(report, limits),
+        shorten("\n".join(f"[{note}]" for note in notes), 4000),
+    ]
+    text = "\n".join(filter(None, lines)) or "The code printed nothing."
+    if report.outcome.ending != "done":
+        raise ToolError(text)
+    return Output(text, images, left_files=bool(report.changed or report.outcome.removed))
+
+
+def start_early(context: ToolContext) -> None:
+    """With a table attached, code is likely: let the sandbox start while the model writes it."""
+    if service.is_disabled(context.settings) or not context.preferences.agent:
+        return
+    has_table = any(file.name.lower().endswith(_TABLES) for file in context.files.asked_about())
+    if _is_offered(context) and has_table:  # in this order: the first look takes a while
+        sandbox = service.open_sandbox(context.settings, context.place.conversation)
+        context.folder.starting = spawn(sandbox.start, context.deadline)
+
+
+def send_files(context: ToolContext) -> list[str]:
+    """Give the asker what is in `out/`, once for the turn. Returns the names of any that failed."""
+    deadline, least = context.deadline, context.settings.timings.last_uploads
+    if deadline.reason in (None, "timeout") and deadline.remaining() < least:
+        deadline = Deadline(least)
+
+    def send(path: str, upload: Upload) -> None:
+        context.files.share(
+            f"{context.turn} {digest(path.encode())[:16]}", lambda: upload, deadline
         )
-    except monty.MontyError as error:
-        failure = str(error)
-    if printed.tell() > MAX_PRINTED_CHARS:
-        failure = f"Stopped: the code printed more than {MAX_PRINTED_CHARS:,} characters."
-    parts = [shorten(printed.getvalue(), MAX_OUTPUT_CHARS).rstrip(), shorten(failure, 2500)]
-    result = "\n".join(filter(None, parts))
-    if failure:
-        raise ToolError(result)
-    return result or "The code printed nothing."
 
-
-def _kill(pid: int | None) -> None:
-    if pid:
-        os.kill(pid, signal.SIGTERM)
-
-
-def _displaying(code: str) -> str:
-    """Have the sandbox print a last expression: out here, no limit would hold for its `repr`."""
-    source = code.encode(errors="replace")
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        match ast.parse(source).body:
-            case [*_, ast.Expr(value=ast.Call(func=ast.Name(id="print")))]:
-                pass
-            case [*_, ast.Expr(end_lineno=int(last_line), end_col_offset=int(end)) as last]:
-                lines = source.splitlines(keepends=True)
-                begin = sum(map(len, lines[: last.lineno - 1])) + last.col_offset
-                end += sum(map(len, lines[: last_line - 1]))
-                source = b"%sdisplay((%s))%s" % (source[:begin], source[begin:end], source[end:])
-    return source.decode() + "\nNone"
-
-
-class _Library:
-    """What the code can ask the host for. A file is fetched only then, and parsed only once."""
-
-    def __init__(self, context: ToolContext) -> None:
-        self._context = context
-        self._download = functools.cache(functools.partial(download, context))
-
-    def functions(self) -> dict[str, Callable[..., object]]:
-        return {
-            "read_text": functools.lru_cache(4)(self._text),
-            "list_files": lambda: [file.name for file in self._context.files.listed()],
-        }
-
-    def _text(self, file: object = "") -> str:
-        return str(self._read(documents.read_text, file))
-
-    def _read(self, read: Callable[..., Any], name: object, **options: object) -> Any:
-        context = self._context
+    sending = [
+        (file.name, spawn(send, path, file)) for path, file in context.folder.uploads.items()
+    ]
+    failed = []
+    for name, sent in sending:
         try:
-            found = [find_file(context, _name(name))] if name else current_documents(context)
-            if len(found) > 1:
-                raise ToolError(f"Name the file: {[file.name for file in found]}")
-            data = self._download(found[0])
-            return read(found[0].name, data, deadline=context.deadline, **options)
-        except (FileError, ToolError) as error:
-            raise ValueError(str(error)) from None  # a type that the sandbox knows
+            sent.result()
+        except (FileError, Interrupted) as error:
+            log.failure("upload.failed", error)
+            failed.append(name)
+    return failed
 
 
-def _name(value: object) -> str:
-    if not isinstance(value, str | int | None):
-        raise TypeError("a file or a sheet is given by its name")
-    return str(value or "")
+def _why_stopped(report: Report, limits: Limits) -> str:
+    reasons = {
+        "time": f"ran for more than {limits.seconds:g} seconds",
+        "memory": f"needed more than {limits.memory >> 20:,} MB of memory",
+        "disk": f"wrote more than {limits.disk >> 20} MB or {limits.entries:,} files",
+        "printed": f"printed more than {limits.printed >> 20} MB",
+        "kept": f"left more than {limits.kept_bytes >> 20} MB or {limits.kept_files} files",
+        "crash": "crashed the interpreter",
+    }
+    if report.outcome.ending == "done":
+        return ""
+    reason = reasons.get(report.outcome.ending, "failed")
+    return f"[The code {reason}, so any changes that it made to files were undone.]"
+
+
+def _pictures(context: ToolContext, report: Report) -> tuple[tuple[Image, ...], list[str]]:
+    """The pictures that this call has made, and a note on each."""
+    images: list[Image] = []
+    notes, unseen = [], []
+    for name in sorted(each for each in report.changed if each.lower().endswith(_PICTURES)):
+        if len(images) == MAX_PICTURES or context.counts.add("pictures shown") > MAX_PER_TURN:
+            unseen.append(name)
+            continue
+        try:
+            images.append(prepare(name, report.changed[name]))
+        except FileError as error:
+            notes.append(str(error))
+            continue
+        remark = "" if name.startswith("out/") else ", which is not in out/ and will not be sent"
+        notes.append(f"Picture {len(images)}: {name}{remark}")
+    if unseen:
+        notes.append(f"Made, but too many to show: {', '.join(unseen)}")
+    return tuple(images), notes

@@ -32,6 +32,7 @@ class Output(Struct, frozen=True):
 
     text: str
     images: tuple[Image, ...] = ()
+    left_files: bool = False  # in the turn's folder; a turn that resumes makes the call again
 
 
 def _always(_: ToolContext) -> bool:
@@ -44,6 +45,7 @@ class Tool(Struct, frozen=True, kw_only=True):
     timeout: float = 20
     effect: Effect = "once"
     transient: bool = False  # its result is never stored
+    in_order: bool = False  # each call waits for the one before, whose files it may need
     members_only: Callable[[ToolContext], bool] = lambda _: False  # not where guests read
     max_chars: Callable[[ToolContext], int] = lambda _: 20_000
     offered: Callable[[ToolContext], bool] = _always

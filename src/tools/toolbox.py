@@ -4,6 +4,7 @@ import itertools
 import json
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,6 +35,7 @@ class Toolbox:
     def __init__(self, tools: Iterable[Tool], context: ToolContext) -> None:
         disabled = {name.lower() for name in context.settings.disabled_tools}
         self._context = context
+        self._last_in_order: Future[ToolResult] | None = None
         self._tools = {
             tool.spec.name: tool
             for tool in tools
@@ -71,15 +73,15 @@ class Toolbox:
                 raise ToolError(AWAITING_APPROVAL)
             except Exception as error:
                 results[index] = _failed(call, error)
-        results |= self._run_all(step, admitted)
+        results |= _finished(self._start_all(step, admitted))
         return Message("tool", tuple(results[i] for i in range(len(calls)))), tuple(proposals)
 
     def run_pending(self, turn: Sequence[Message]) -> list[Message]:
         """The turn, with a result in the place of each pending one. Nothing is asked again."""
         messages = list(turn)
         hops = [at for at, message in enumerate(messages) if message.role == "tool"]
-
-        def finish(step: int, at: int) -> Message:
+        started = {}
+        for step, at in enumerate(hops):
             admitted, results = {}, dict(enumerate(turn[at].results))
             for index, call in enumerate(turn[at - 1].calls):
                 try:
@@ -87,11 +89,9 @@ class Toolbox:
                         admitted[index] = self._admit(call)
                 except Exception as error:
                     results[index] = _failed(call, error)
-            return Message("tool", tuple((results | self._run_all(step, admitted)).values()))
-
-        running = {at: spawn(finish, step, at) for step, at in enumerate(hops)}
-        for at, finishing in running.items():
-            messages[at] = finishing.result()
+            started[at] = results, self._start_all(step, admitted)
+        for at, (results, running) in started.items():
+            messages[at] = Message("tool", tuple((results | _finished(running)).values()))
         return messages
 
     def under_way(self, calls: Sequence[ToolCall], approved: bool = False) -> list[ToolResult]:
@@ -137,12 +137,21 @@ class Toolbox:
     def _context_of(self, step: int, index: int) -> ToolContext:
         return replace(self._context, call=f"{self._context.turn} {step} {index}")
 
-    def _run_all(self, step: int, admitted: Mapping[int, Running]) -> dict[int, ToolResult]:
-        running = {
-            index: spawn(_run, self._context_of(step, index), *each)
-            for index, each in admitted.items()
-        }
-        return {index: future.result() for index, future in running.items()}
+    def _start_all(
+        self, step: int, admitted: Mapping[int, Running]
+    ) -> dict[int, Future[ToolResult]]:
+        running = {}
+        for index, (call, tool, arguments) in admitted.items():
+            before = self._last_in_order if tool.in_order else None
+            context = self._context_of(step, index)
+            running[index] = spawn(_run, context, call, tool, arguments, before)
+            if tool.in_order:
+                self._last_in_order = running[index]
+        return running
+
+
+def _finished(running: Mapping[int, Future[ToolResult]]) -> dict[int, ToolResult]:
+    return {index: future.result() for index, future in running.items()}
 
 
 def lost_result(call: ToolCall) -> ToolResult:
@@ -155,7 +164,15 @@ def _proposal(call: ToolCall, arguments: dict[str, Any], preview: Preview) -> Pr
     return Proposal(call, preview)
 
 
-def _run(turn: ToolContext, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+def _run(
+    turn: ToolContext,
+    call: ToolCall,
+    tool: Tool,
+    arguments: dict[str, Any],
+    before: Future[ToolResult] | None,
+) -> ToolResult:
+    if before:
+        before.result()
     began = time.monotonic()
     deadline = turn.deadline.within(tool.timeout)
     context = replace(turn, deadline=deadline)
@@ -165,7 +182,9 @@ def _run(turn: ToolContext, call: ToolCall, tool: Tool, arguments: dict[str, Any
         # Half a surrogate pair, as PDFs and JSON can hold, could be neither sent nor stored.
         text = shorten(output.text, tool.max_chars(context)).encode(errors="replace").decode()
         text = text.strip() or "(empty)"
-        result = ToolResult(call.id, call.name, text, False, output.images)
+        result = ToolResult(
+            call.id, call.name, text, False, output.images, left_files=output.left_files
+        )
     except Exception as error:
         result = _failed(call, error)
     finally:
@@ -185,8 +204,8 @@ def _still_standing(turn: Sequence[Message]) -> set[str]:
     for said, answered in itertools.pairwise(turn):
         pairs = list(zip(said.calls, answered.results, strict=False))
         worked = [(call, result) for call, result in pairs if not result.is_error]
-        if any(result.has_effect for _, result in worked):
-            done = {_signature(call) for call, result in worked if result.has_effect}
+        if writes := {_signature(call) for call, r in worked if r.has_effect or r.left_files}:
+            done = writes
         else:
             done |= {_signature(call) for call, _ in worked}
         in_doubt |= {_signature(call) for call, result in pairs if result.in_doubt}

@@ -26,10 +26,12 @@ from src.notices.times import moment_in_words
 from src.runtime import log
 from src.runtime.deadline import Interrupted
 from src.runtime.loading import without_collection
+from src.runtime.tasks import spawn
+from src.sandbox.folder import Folder
 from src.store.conversations import MAX_LINKS, UserInput
 from src.store.spending import OverBudget
 from src.store.table import TableError
-from src.tools import built_in
+from src.tools import built_in, python
 from src.tools.context import ToolContext
 from src.tools.toolbox import Toolbox
 from src.turn import prompt
@@ -74,6 +76,7 @@ def run(
     context: ToolContext, earlier: Sequence[Message], start: Checkpoint, hooks: Hooks
 ) -> Result:
     """What was written before a stop or a failure is kept. Raises only if the reader is gone."""
+    context = replace(context, folder=Folder())  # the checkpoint's pending calls fill it again
     return _Run(context, start, hooks).to_the_end(earlier)
 
 
@@ -98,6 +101,7 @@ class _Run:
     def to_the_end(self, earlier: Sequence[Message]) -> Result:
         context, settings = self._context, self._context.settings
         model = Metered(providers.open_model(settings, _picked(context)), context.spending)
+        spawn(python.start_early, context)
         try:
             warm_up(settings)  # SDKs trip over modules that another thread is loading
             tools = (*built_in(), *mcp.tools(context)) if context.preferences.agent else ()
@@ -117,6 +121,8 @@ class _Run:
             self._outcome = self._outcome_of(error)
         if self._unfinished and self._outcome != OutOfTime(progressed=True):
             self._add(Message.of("assistant", "".join(self._unfinished) + "\n[unfinished]"))
+        if isinstance(self._outcome, Answered | Truncated) and (lost := python.send_files(context)):
+            self._notes.append(Notice("files.not_sent", {"names": ", ".join(lost)}))
         ended = self._checkpoint()
         return Result(self._outcome, ended, tuple(self._notes), tuple(self._tools), model.tokens)
 
@@ -155,6 +161,7 @@ class _Run:
         workspace, turn = self._context.workspace, self._checkpoint().turn
         if workspace and turn.looked_elsewhere and not workspace.has_only_full_members():
             workspace.looked_elsewhere = False
+            self._context.folder.clear()
             turn = replace(turn.without_tool_data(), looked_elsewhere=False)
             self._now = replace(self._now, turn=turn)
 
@@ -177,7 +184,7 @@ class _Run:
             case ToolsEnded():
                 self._add(event.message)
                 self._now, self._progressed = replace(self._now, proposals=event.proposals), True
-                if any(result.has_effect for result in event.message.results):
+                if any(each.has_effect or each.left_files for each in event.message.results):
                     self._save(self._now)
 
     def _end_hop(self, hop: HopEnded, toolbox: Toolbox) -> None:
@@ -246,6 +253,8 @@ class _Run:
         if error.fault == "empty" and last and not any(result.is_error for result in last):
             # Having acted, or answered before the call, some models have nothing to add.
             acted = dict.fromkeys(result.name for result in last if result.has_effect)
+            if self._context.folder.uploads:
+                acted[python.python_exec.spec.name] = None
             if acted:
                 self._notes.append(Notice("effect.only", {"tools": ", ".join(acted)}))
             if acted or self._now.kept:

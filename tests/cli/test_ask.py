@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from src.cli import ask
+from src.sandbox import local
 from tests.stack.drawing import picture
 from tests.stack.models import Models, Say
 
@@ -158,3 +159,14 @@ def test_a_conversation_on_a_terminal(models, terminal):
         assert left in terminal.type("/history\n")
     terminal.type("\x04", until="")
     assert terminal.process.wait(30) == 0
+
+
+def test_what_python_made_is_saved_in_the_current_folder(models, run):
+    if obstacle := local.obstacle():
+        pytest.skip(f"code cannot be confined here: {obstacle}")
+    Path("n.csv").write_text("n\n20\n22\n")
+    code = "import pandas as pd\nopen('out/sum.txt', 'w').write(str(pd.read_csv('n.csv').n.sum()))"
+    models.script = after("python_exec", code=code)
+    status, answer, asides = run("Add up", "--file", "n.csv")
+    assert (status, Path("sum.txt").read_text()) == (0, "42")
+    assert answer.endswith("Done.\n") and "sum.txt" in asides

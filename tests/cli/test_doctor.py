@@ -10,6 +10,7 @@ from src import cli
 from src.cli import doctor as command
 from src.runtime.environment import load_settings
 from src.runtime.timings import Timings
+from src.sandbox import local
 from tests.stack import aws
 from tests.stack.mcp_server import Wiki
 from tests.stack.models import Say
@@ -47,16 +48,23 @@ def test_a_sound_installation_passes_and_leaves_nothing(world, doctor):
     code, lines = doctor(SLACK_APP_TOKEN=SocketMode.TOKEN)
     assert code == 0, lines
     assert with_verdict("skip", lines) == {"fallback", "knowledge", "mcp"}
-    assert len(with_verdict("ok", lines)) == 7
+    assert len(with_verdict("ok", lines)) == 8
     assert len(world.models.prompts) == len(world.tavily.queries) == 1
     assert not world.table.items()
+
+
+def test_it_says_why_python_is_not_offered(doctor, monkeypatch):
+    monkeypatch.setattr(local, "obstacle", lambda: "Landlock is not available")
+    code, lines = doctor(SANDBOX_FUNCTION_NAME="")
+    assert code == 1 and "Landlock is not available" in lines["python"]
+    assert doctor(DISABLED_TOOLS="python_exec")[0] == 0
 
 
 def test_one_key_is_enough(doctor):
     unset = dict.fromkeys(["SLACK_BOT_TOKEN", "OPENAI_API_KEY", "DYNAMODB_TABLE_NAME"], "")
     code, lines = doctor(**unset, XAI_API_KEY="xai-stand-in-key", DISABLED_TOOLS="Search_Web")
     assert code == 0, lines
-    assert with_verdict("ok", lines) == {"settings", "model", "table"}
+    assert with_verdict("ok", lines) == {"settings", "model", "python", "table"}
     assert "SQLite" in lines["table"]
 
 

@@ -13,25 +13,33 @@ from moto.ssm.responses import SimpleSystemManagerResponse
 from moto.sts.responses import TokenResponse
 
 from src.runtime import net
-from tests.stack.aws import ACCOUNT, REGION
+from tests.stack.aws import ACCOUNT, NAME, REGION
 
 REQUEST_URL = "https://api.example.com/slack/events"
 _MOTO = {"ssm": SimpleSystemManagerResponse, "iam": IamResponse, "sts": TokenResponse}
 
 
 class Account:
-    """`calls` holds each `service:Action`; `template` is the stack's. `refuses` rolls back."""
+    """`calls` holds each `service:Action`; `templates` holds each stack's.
+
+    A stack that is in `refusals` rolls back, for the reason given there.
+    """
 
     def __init__(self, internet):
-        self.calls, self.template, self.refuses = [], None, False
+        self.calls, self.templates, self.refusals = [], {}, {}
         self.secrets_at_update = None
         self._objects, self._proposed, self._lock = {}, None, threading.Lock()
-        self._statuses = []
+        self._statuses = {}
         self._store = ssm_backends[ACCOUNT][REGION]
         self._store.reset()
         iam_backends[ACCOUNT]["aws"].reset()
         internet.hosts["*.amazonaws.com"] = internet.hosts["127.0.0.1"] = self._serve
         self.endpoint = f"http://127.0.0.1:{internet.server_port}"
+
+    @property
+    def template(self):
+        """The bot's."""
+        return self.templates.get(NAME)
 
     @property
     def secrets(self):
@@ -54,6 +62,10 @@ class Account:
         action = exchange.headers.get("X-Amz-Target", "").rpartition(".")[2] or form["Action"]
         self.calls.append(f"{service}:{action}")
         if service == "cloudformation":
+            if action.startswith("DescribeStack") and form["StackName"] not in self._statuses:
+                words = f"Stack with id {form['StackName']} does not exist"
+                error = _xml("Error", Code="ValidationError", Message=words)
+                return exchange.respond(f"<ErrorResponse>{error}</ErrorResponse>", 400)
             result = f"<{action}Result>{self._stack(action, form)}</{action}Result>"
             return exchange.respond(f"<{action}Response>{result}</{action}Response>")
         url = f"https://{service}.{REGION}.amazonaws.com/"
@@ -70,15 +82,19 @@ class Account:
 
     def _stack(self, action, form):
         name = form.get("StackName")
-        if action == "CreateChangeSet":
+        if action == "CreateChangeSet" and "TemplateURL" in form:
             self._proposed = json.loads(self._objects[form["TemplateURL"].rpartition("/")[2]])
-        elif action in ("ExecuteChangeSet", "UpdateStack"):
+        elif action == "CreateChangeSet":  # with only the bucket for bundles
+            self._proposed, self._statuses[name] = None, ["CREATE_IN_PROGRESS", "CREATE_COMPLETE"]
+        elif action in ("ExecuteChangeSet", "UpdateStack") and self._proposed:
             self.secrets_at_update = self.secrets
-            self.template = self.template if self.refuses else self._proposed
-            ending = ["FAILED", "ROLLBACK_COMPLETE"] if self.refuses else ["COMPLETE"]
-            self._statuses = [f"UPDATE_{each}" for each in ["IN_PROGRESS", *ending]]
+            ending = ["FAILED", "ROLLBACK_COMPLETE"] if name in self.refusals else ["COMPLETE"]
+            self._statuses[name] = [f"UPDATE_{each}" for each in ["IN_PROGRESS", *ending]]
+            if name not in self.refusals:
+                self.templates[name] = self._proposed
         elif action == "DeleteStack":
-            self.template, self._statuses = None, ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"]
+            self.templates.pop(name, None)
+            self._statuses[name] = ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"]
         events = "".join(
             _xml(
                 "member",
@@ -87,9 +103,10 @@ class Account:
                 LogicalResourceId=name,
                 ResourceType="AWS::CloudFormation::Stack",
                 ResourceStatus=status,
+                ResourceStatusReason=self.refusals.get(name, ""),
                 Timestamp=f"2027-01-01T00:00:0{second}Z",
             )
-            for second, status in reversed(list(enumerate(self._statuses)))
+            for second, status in reversed(list(enumerate(self._statuses.get(name, []))))
         )
         outputs = "".join(
             _xml("member", OutputKey=key, OutputValue=REQUEST_URL)
@@ -99,7 +116,7 @@ class Account:
         return {
             "DescribeStacks": f"<Stacks>{stack}</Stacks>",
             "DescribeStackResource": _xml("StackResourceDetail", PhysicalResourceId="bundles"),
-            "DescribeChangeSet": "<Status>CREATE_COMPLETE</Status>",
+            "DescribeChangeSet": f"<Status>CREATE_COMPLETE</Status><StackId>{name}</StackId>",
             "DescribeStackEvents": f"<StackEvents>{events}</StackEvents>",
             "ListStackResources": "<StackResourceSummaries/>",
         }.get(action, "")

@@ -8,9 +8,12 @@ import pytest
 
 from scripts.build import ROOT
 from scripts.role import POLICIES
+from src.sandbox.protocol import Limits
+from src.sandbox.remote import FUNCTION_SECONDS
 from tests.deploy.account import REQUEST_URL, Account
 from tests.deploy.checkout import REQUIRED, run
-from tests.stack.aws import ACCOUNT, FUNCTION
+from tests.stack.aws import ACCOUNT, FUNCTION, NAME
+from tests.stack.sandbox import FUNCTION as SANDBOX
 
 pytestmark = pytest.mark.slow
 OSLS, LINTERS = ROOT / "node_modules/.bin/osls", ROOT / ".venv/linters/bin"
@@ -29,12 +32,42 @@ def function_of(template):
     return template["Resources"]["BotLambdaFunction"]["Properties"]
 
 
+def environment_of(account):
+    return function_of(account.template)["Environment"]["Variables"]
+
+
+def assert_shut_in(template):
+    """The sandbox has no way out, no right, no log, and no container for two conversations."""
+    resources = {name: each["Properties"] for name, each in template["Resources"].items()}
+    kinds = {each["Type"].split("::", 1)[1] for each in template["Resources"].values()}
+    assert kinds == {
+        *("S3::Bucket", "S3::BucketPolicy", "Lambda::Function", "IAM::Role"),
+        *("EC2::VPC", "EC2::Subnet", "EC2::SecurityGroup"),
+    }
+    function = resources["SandboxLambdaFunction"]
+    assert (function["FunctionName"], function["Timeout"]) == (SANDBOX, FUNCTION_SECONDS)
+    assert function["TenancyConfig"] == {"TenantIsolationMode": "PER_TENANT"}
+    assert function["VpcConfig"]["SecurityGroupIds"] == [{"Ref": "SecurityGroup"}]
+    assert function["MemorySize"] << 20 > Limits().memory and "Environment" not in function
+    assert resources["Vpc"]["EnableDnsSupport"] is False
+    assert [r["CidrIp"] for r in resources["SecurityGroup"]["SecurityGroupEgress"]] == [
+        "127.0.0.1/32"
+    ]
+    [policy] = resources["Role"]["Policies"]
+    allowed, denied = policy["PolicyDocument"]["Statement"]
+    assert all(action.startswith("ec2:") for action in allowed["Action"])
+    assert (denied["Effect"], denied["Action"], denied["Resource"]) == ("Deny", "*", "*")
+    assert "ManagedPolicyArns" not in resources["Role"]
+    [roles] = (each["Resource"] for each in RIGHTS["Statement"] if each["Sid"] == "FunctionRole")
+    assert fnmatch.fnmatch(resources["Role"]["RoleName"], roles.rpartition("/")[2])
+
+
 def current_secrets(account):
-    path = function_of(account.template)["Environment"]["Variables"]["SECRETS_PATH"]
+    path = environment_of(account)["SECRETS_PATH"]
     return {name.removeprefix(f"{path}/"): value for name, value in account.secrets.items()}
 
 
-def test_secrets_follow_the_stack_through_its_life(internet, checkout):
+def test_the_stacks_and_their_secrets_through_their_life(internet, checkout):
     account = Account(internet)
 
     def deploy(secrets, fails=False):
@@ -52,18 +85,25 @@ def test_secrets_follow_the_stack_through_its_life(internet, checkout):
     assert "bedrock" not in json.dumps(account.template)
     assert "xray" not in json.dumps(account.template)
     lint(checkout / TEMPLATE)
+    assert environment_of(account)["SANDBOX_FUNCTION_NAME"] == SANDBOX
+    assert_shut_in(account.templates[SANDBOX])
+    lint(checkout / "sandbox-stack" / TEMPLATE)
 
     second = REQUIRED | {"OPENAI_API_KEY": "sk-changed"}
-    account.refuses = True
-    deploy(second, fails=True)
+    account.refusals = {NAME: "Refused."}
+    assert SANDBOX not in deploy(second | {"DISABLED_TOOLS": "python_exec"}, fails=True)
     assert current_secrets(account).items() >= first.items()
 
-    account.refuses = False
-    deploy(second)
+    account.refusals = {SANDBOX: "The maximum number of VPCs has been reached."}
+    printed = deploy(second)
     assert current_secrets(account) == second
+    assert "SANDBOX_FUNCTION_NAME" not in environment_of(account)
+    for words in ("without python_exec", "maximum number of VPCs", "Service Quotas"):
+        assert words in printed
 
+    account.refusals = {}
     run(OSLS, "remove", cwd=checkout, AWS_ENDPOINT_URL=account.endpoint)
-    assert (account.template, account.secrets) == (None, {})
+    assert (account.templates, account.secrets) == ({}, {})
 
     actions = (statement["Action"] for statement in RIGHTS["Statement"])
     allowed = [a for each in actions for a in ([each] if isinstance(each, str) else each)]

@@ -116,7 +116,7 @@ def test_a_picture_is_uploaded_once_with_alt_text_and_can_be_edited(world, metho
 def test_python_totals_an_attached_sheet_and_a_file_comes_back(world):
     rows = "지점,매출\r\n" + "강남,2\r\n" * 1000
     sheet = world.slack.add_file("매출.csv", rows.encode("cp949"))
-    code = "sum(int(line[-1]) for line in read_text().splitlines()[1:])"
+    code = "import pandas as pd\nprint(pd.read_csv('매출.csv', encoding='cp949')['매출'].sum())"
     assert "2000" in result_of(world, "python_exec", code=code, where={"files": [sheet]})
     result_of(world, "create_file", name="합계.csv", content="지점,합계\n강남,=2000")
     assert world.slack.uploads[0].data.startswith(b"\xef\xbb\xbf")

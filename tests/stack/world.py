@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from src.runtime import log
 from src.runtime.deadline import Deadline
-from tests.stack import aws
+from tests.stack import aws, sandbox
 from tests.stack.drawing import Drawing
 from tests.stack.models import Models
 from tests.stack.slack import APP, BOT, TEAM, Message, Slack
@@ -55,8 +55,8 @@ class World:
     Settings are environment variables; "" unsets one. The handler runs in threads of this process,
     or with `processes` in a `fleet` of real ones (True, or a dict of `Fleet`'s options).
     `timings` are fields of `Timings`, on top of `PATIENT`; `None` leaves the product's own.
-    The stand-ins are `slack`, `table`, `ssm`, `functions`, `models`, `tavily` and `drawing`;
-    `aws_calls` lists each `(service, operation)` of the three from AWS.
+    The stand-ins are `slack`, `table`, `ssm`, `functions`, `sandbox`, `models`, `tavily` and
+    `drawing`; `aws_calls` lists each `(service, operation)` of the four from AWS.
     """
 
     def __init__(self, internet, processes=False, timeout=300, timings=PATIENT, **settings):
@@ -66,6 +66,7 @@ class World:
         self.table = aws.DynamoDB(internet, self.aws_calls)
         self.ssm = aws.Ssm(internet, self.aws_calls)
         self.functions = aws.Lambda(internet, self.run, self.aws_calls)
+        self.sandbox = sandbox.Sandbox(internet, self.aws_calls)
         self.models = Models(internet)
         self.tavily, self.drawing = Tavily(internet), Drawing(internet)
         self.speech = Speech(internet)
@@ -73,6 +74,7 @@ class World:
             **internet.environment,
             "AWS_LAMBDA_FUNCTION_NAME": aws.FUNCTION,
             "AWS_REGION": aws.REGION,
+            "SANDBOX_FUNCTION_NAME": sandbox.FUNCTION,
             "SLACK_BOT_TOKEN": Slack.TOKEN,
             "SLACK_SIGNING_SECRET": Slack.SECRET,
             "OPENAI_API_KEY": "sk-stand-in-key",
@@ -112,6 +114,7 @@ class World:
             self.functions.close()
             if self.fleet:
                 self.fleet.close()
+            self.sandbox.close()
             self.models.close()
             self.functions.idle()
 

@@ -47,6 +47,7 @@ def test_a_name_is_not_a_path(create):
     ("name", "content", "error"),
     [
         ("a.xlsx", "x", "Use .csv"),
+        ("a.md", "![](https://example.com/?secret)", "could call out"),
         ("..", "x", "file name"),
         ("a.txt", " ", "characters"),
         ("a.csv", 'a,"b\nc,d', "never closed"),

@@ -1,0 +1,83 @@
+"""The sandbox's own stack. The bot is deployed whatever becomes of it."""
+
+import os
+import re
+import subprocess
+import sys
+
+from botocore.exceptions import ClientError
+
+from scripts.build import ROOT, build_sandbox
+from scripts.options import Arch
+from scripts.plan import sandbox_name
+from src.config import ConfigError
+from src.runtime import net
+
+OSLS = ROOT / "node_modules" / ".bin" / "osls"
+OSLS_QUIET = {"SLS_TELEMETRY_DISABLED": "1", "SLS_NOTIFICATIONS_MODE": "off"}
+# By what AWS said. The first that matches is given.
+_REMEDIES = {
+    r"service control policy|explicit deny|permissions boundary": (
+        "A policy of your organisation forbids it. Ask for an exception for this stack."
+    ),
+    r"not authorized|AccessDenied|Unauthorized": (
+        "The deploy lacks a right. For GitHub's role, run `make role REPO=owner/name` again."
+    ),
+    r"LimitExceeded|maximum number|quota": (
+        "A quota is used up, most often the five VPCs of a region. Raise it in Service Quotas."
+    ),
+    r"": "Remove that cause.",
+}
+
+
+def deploy(stage: str, region: str, arch: Arch) -> str:
+    """The function's name. If it cannot be had, this says why and returns nothing."""
+    name = sandbox_name(stage)
+    print(f"Deploying {name}. The first time takes several minutes.", file=sys.stderr)
+    try:
+        build_sandbox(arch)
+        _osls("deploy", stage, region, f"--param=arch={arch}")
+    except ConfigError as error:
+        remedy = next(v for k, v in _REMEDIES.items() if re.search(k, str(error), re.IGNORECASE))
+        _warn(
+            f"The bot is deployed without python_exec, because {name} failed: {error} "
+            f"{remedy} Then deploy again, or set DISABLED_TOOLS=python_exec to do without it."
+        )
+        return ""
+    return name
+
+
+def remove(stage: str, region: str) -> None:
+    name = sandbox_name(stage)
+    try:
+        net.aws("cloudformation", region, timeout=10, attempts=3).describe_stacks(StackName=name)
+    except ClientError as error:
+        if "does not exist" in str(error):
+            return
+        raise
+    print(f"Removing {name}. AWS can take over 20 minutes for that.", file=sys.stderr)
+    _osls("remove", stage, region)
+
+
+def _osls(command: str, stage: str, region: str, *options: str) -> None:
+    # The plugin has passed on the keys of the bot's deploy, and a profile would win over them.
+    variables = {k: v for k, v in os.environ.items() if not re.fullmatch(r"AWS_\w*PROFILE", k)}
+    done = subprocess.run(
+        [OSLS, command, "--stage", stage, "--region", region, *options],
+        cwd=ROOT / "sandbox-stack",
+        env=variables | OSLS_QUIET | {"NO_COLOR": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if done.returncode:
+        said = done.stdout.partition("\nError:")[2] or done.stdout
+        raise ConfigError(" ".join(said.split())[:1500].rstrip(".") + ".")
+
+
+def _warn(words: str) -> None:
+    """Also on the run's page at GitHub, since nobody reads the log of a run that passed."""
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a") as page:  # noqa: PTH123
+            print(f"> [!WARNING]\n> {words}\n", file=page)
+    print(f"::warning::{words}" if summary else f"Warning: {words}", file=sys.stderr)
