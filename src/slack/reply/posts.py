@@ -63,7 +63,10 @@ def post(slack: Slack, channel: str, thread: str | None, content: Content, metad
 def require_in_thread(slack: Slack, posted: SlackResponse, thread: str | None) -> None:
     """Slack puts a reply to a deleted message into the channel itself, so take it back."""
     if thread and posted["message"] and not posted["message"].get("thread_ts"):
-        _delete(slack.persistently(), posted["channel"], posted["ts"])
+        try:
+            _delete(slack.persistently(), posted["channel"], posted["ts"])
+        except SlackError as error:
+            raise SlackError(error.code, in_doubt=True) from None  # so that it is looked for
         raise SlackError(THREAD_GONE)
 
 
