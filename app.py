@@ -24,6 +24,7 @@ from src.runtime.environment import lambda_function, load_settings
 from src.runtime.loading import load_ahead, without_collection
 from src.runtime.tasks import spawn
 from src.sandbox.service import keep_alive
+from src.slack import warming
 from src.slack.api import roster
 from src.slack.api.client import Json, Slack
 from src.slack.inbound import controls, events, roster_events, scheduled, views
@@ -31,8 +32,6 @@ from src.slack.job_context import JobContext
 from src.slack.turn import pipeline
 from src.store import open_table
 from src.store.table import TableError
-from src.tools import search
-from src.turn import runner
 
 
 class Application(NamedTuple):
@@ -67,7 +66,12 @@ def handle(application: Application, event: Json, deadline: Deadline) -> Json | 
         for job in lambda_queue.failed_jobs_in(event):
             work(services, job, deadline.within(deadline.remaining()), gave_up=True)
     elif "tick" in event:
-        tick(services, deadline)
+        with lambda_queue.waking_others(services.settings):
+            tick(services, deadline)
+    elif "warm" in event:
+        settings = services.settings
+        with lambda_queue.held(event["warm"]), deadline.owning_threads(settings.timings.join_grace):
+            warming.warm_up(services, deadline)
     else:
         return lambda_queue.respond(application.bolt, event)
     return None
@@ -162,8 +166,7 @@ def tick(services: Services, deadline: Deadline) -> None:
     """Every minute: start due tasks and stranded questions, renew stored lists, keep warm."""
     settings = services.settings
     with deadline.owning_threads(settings.timings.join_grace):
-        runner.warm_up(settings)
-        search.warm_up(settings)
+        warming.warm_up(services, deadline)
         lists = spawn(mcp.refresh, settings, services.table, deadline.within(50))
         slack = Slack(settings.slack_bot_token, deadline.within(50), settings.timings, patience=0)
         listing = spawn(roster.refresh, slack, services.table)

@@ -214,6 +214,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     dynamodb_table_name: Annotated[
         str, about("Unset: `lambda-slack-bot-dev` on Lambda, elsewhere SQLite in the data folder")
     ] = ""
+    warm_containers: Annotated[
+        int, about("How many Lambda containers the minute tick keeps warm", ge=1, le=10)
+    ] = 3
     aws_region: Annotated[str, about("Set by Lambda itself")] = "us-east-1"
     secrets_path: Annotated[str, about("An SSM path that holds the secrets; set by the deploy")] = (
         ""

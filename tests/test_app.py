@@ -1,6 +1,7 @@
 """The request path, and who gets an answer."""
 
 import json
+import math
 import subprocess
 import sys
 import threading
@@ -202,3 +203,12 @@ def test_secrets_come_from_ssm_once(make_world):
     }
     assert [world.ask("Hello").shown for _ in range(2)] == ["Hello."] * 2
     assert sum(service == "ssm" for service, _ in world.aws_calls) == 1
+
+
+@pytest.mark.parametrize("refusals", [0, math.inf])
+def test_the_tick_warms_other_containers_and_does_without_them(make_world, refusals):
+    world = make_world(WARM_CONTAINERS="")
+    world.functions.refusals = refusals
+    world.tick()
+    assert [list(event) for event in world.functions.events] == ([] if refusals else [["warm"]] * 2)
+    assert not world.models.prompts

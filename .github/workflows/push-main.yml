@@ -103,6 +103,7 @@ jobs:
           DAILY_TOKEN_LIMIT: ${{ secrets.DAILY_TOKEN_LIMIT || vars.DAILY_TOKEN_LIMIT }}
           DAILY_IMAGE_LIMIT: ${{ secrets.DAILY_IMAGE_LIMIT || vars.DAILY_IMAGE_LIMIT }}
           DYNAMODB_TABLE_NAME: ${{ secrets.DYNAMODB_TABLE_NAME || vars.DYNAMODB_TABLE_NAME }}
+          WARM_CONTAINERS: ${{ secrets.WARM_CONTAINERS || vars.WARM_CONTAINERS }}
           AWS_REGION: ${{ secrets.AWS_REGION || vars.AWS_REGION }}
           LOG_LEVEL: ${{ secrets.LOG_LEVEL || vars.LOG_LEVEL }}
           STAGE: ${{ secrets.STAGE || vars.STAGE }}

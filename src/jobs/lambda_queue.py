@@ -1,9 +1,13 @@
 """Lambda's side of things: the shapes of its events, and the function's call to itself."""
 
 import base64
+import contextlib
+import time
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 import msgspec
+from botocore.exceptions import BotoCoreError, ClientError
 from slack_bolt import App, BoltRequest
 from slack_bolt.error import BoltError
 
@@ -17,6 +21,7 @@ from src.store.table import FORMAT
 
 # Lambda drops the 17th invocation of a chain. The request and the first job are two of them.
 MAX_DEPTH = 13
+_OVERLAP_SECONDS = 0.3
 
 
 class Context(Protocol):
@@ -39,11 +44,32 @@ class Invoker:
         self._client = net.aws("lambda", settings.aws_region, timeout=1, attempts=2)
 
     def __call__(self, job: Job) -> None:
-        self._client.invoke(
-            FunctionName=lambda_function(),
-            InvocationType="Event",
-            Payload=msgspec.json.encode({"job": job, "format": FORMAT}),
-        )
+        self.send({"job": job, "format": FORMAT})
+
+    def send(self, event: object) -> None:
+        payload = msgspec.json.encode(event)
+        self._client.invoke(FunctionName=lambda_function(), InvocationType="Event", Payload=payload)
+
+
+@contextlib.contextmanager
+def waking_others(settings: Settings) -> Iterator[None]:
+    """For the tick. Invocations that overlap are the only way to reach several containers."""
+    others = settings.warm_containers - 1
+    until = time.time() + (_OVERLAP_SECONDS if others else 0)
+    try:
+        for _ in range(others):
+            Invoker(settings).send({"warm": until})
+    except (BotoCoreError, ClientError) as error:
+        log.warning("warm.refused", code=type(error).__name__)
+    with held(until):
+        yield
+
+
+@contextlib.contextmanager
+def held(until: float) -> Iterator[None]:
+    """Keep this container busy until then, so that Lambda gives the next event to another."""
+    yield
+    time.sleep(max(0, min(until - time.time(), _OVERLAP_SECONDS)))
 
 
 def job_in(event: dict[str, Any]) -> Job:

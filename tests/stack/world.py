@@ -80,6 +80,7 @@ class World:
             "OPENAI_API_KEY": "sk-stand-in-key",
             "TAVILY_API_KEY": Tavily.KEY,
             "RESPONSE_LANGUAGE": "en",
+            "WARM_CONTAINERS": "1",
             **{
                 k: json.dumps(v) if isinstance(v, dict | bool) else str(v)
                 for k, v in settings.items()
