@@ -17,7 +17,7 @@ from src import mcp
 from src.config import Settings
 from src.jobs import lambda_queue, mailbox
 from src.jobs.services import Services
-from src.jobs.types import ChannelChanged, GuestSeen, Job, Question
+from src.jobs.types import ChannelChanged, GuestSeen, Job, Question, Scheduled
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.environment import lambda_function, load_settings
@@ -26,8 +26,8 @@ from src.runtime.tasks import spawn
 from src.sandbox.service import keep_alive
 from src.slack import warming
 from src.slack.api import roster
-from src.slack.api.client import Json, Slack
-from src.slack.inbound import controls, events, roster_events, scheduled, views
+from src.slack.api.client import Json, Pace, Slack
+from src.slack.inbound import controls, dispatch, events, roster_events, views
 from src.slack.job_context import JobContext
 from src.slack.turn import pipeline
 from src.store import open_table
@@ -53,7 +53,9 @@ def assemble(settings: Settings) -> Application:
     settings.require("slack_bot_token", "slack_signing_secret")
     settings.require_models()
     submit = lambda_queue.Invoker(settings)
-    services = Services(settings, open_table(settings), submit, lambda_queue.MAX_DEPTH)
+    services = Services(
+        settings, open_table(settings), submit, lambda_queue.MAX_DEPTH, submit.concurrency
+    )
     return Application(services, listen(services))
 
 
@@ -152,7 +154,19 @@ def work(services: Services, job: Job, deadline: Deadline, gave_up: bool) -> Non
 
     With `gave_up`, the retries are used up or the job is too old, and its sender is only told.
     """
-    context = JobContext.of(services, job, deadline)
+
+    def answer_run(run: Question, pace: Pace) -> None:
+        own = deadline.within(deadline.remaining())
+        _do(JobContext.of(services, run, own, pace), gave_up)
+
+    if not (isinstance(job, Question) and isinstance(job.trigger, Scheduled)):
+        _do(JobContext.of(services, job, deadline), gave_up)
+    elif not (gave_up and dispatch.never_began(services, job)):
+        dispatch.work_lane(services, job, deadline, answer_run, goes_on=not gave_up)
+
+
+def _do(context: JobContext, gave_up: bool) -> None:
+    services, job, deadline = context.services, context.job, context.deadline
     with deadline.owning_threads(services.settings.timings.join_grace):
         if isinstance(job, Question):
             pipeline.answer(context, job, gave_up=gave_up)
@@ -171,7 +185,7 @@ def tick(services: Services, deadline: Deadline) -> None:
         slack = Slack(settings.slack_bot_token, deadline.within(50), settings.timings, patience=0)
         listing = spawn(roster.refresh, slack, services.table)
         nudge = spawn(keep_alive, settings, deadline.within(10))
-        for step in (mailbox.sweep, scheduled.tick):
+        for step in (mailbox.sweep, dispatch.tick):
             with contextlib.suppress(TableError):  # the next tick makes up for it
                 step(services)
         lists.result()

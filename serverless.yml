@@ -41,6 +41,9 @@ provider:
           Action: [lambda:InvokeFunction]
           Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-sandbox
         - Effect: Allow
+          Action: [lambda:GetAccountSettings] # scheduled runs take a third of the concurrency
+          Resource: "*" # the action has no resource
+        - Effect: Allow
           Action: [ssm:GetParametersByPath]
           Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/${self:service}/${sls:stage}/*
 

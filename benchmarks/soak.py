@@ -5,6 +5,7 @@ import contextlib
 import sys
 import time
 
+from benchmarks import digests
 from src.runtime.timings import Timings
 from tests.stack import chaos
 from tests.stack.internet import Internet
@@ -30,13 +31,15 @@ def main() -> int:
     parser.add_argument("--turns", type=int, default=1000, help="at least this many")
     parser.add_argument("--at-once", type=int, default=30, help="conversations")
     parser.add_argument("--minutes", type=float, default=30, help="after which none begins")
-    parser.add_argument("--round", choices=ROUNDS, help="put all the turns into this one")
+    parser.add_argument("--round", choices=[*ROUNDS, "digests"], help="play only this one")
+    parser.add_argument("--digests", type=int, default=500, help="due at once, in the last round")
     options = parser.parse_args()
     if not (0 < options.turns <= 50_000 and 0 < options.at_once <= 100):
         parser.error("--turns takes 1 to 50000, and --at-once 1 to 100")
 
     report, began, played = chaos.Report(), time.monotonic(), 0
-    rounds = {options.round: (1, ROUNDS[options.round][1])} if options.round else ROUNDS
+    chosen = {name: (1, each) for name, (_, each) in ROUNDS.items() if name == options.round}
+    rounds = chosen if options.round else ROUNDS
     for name, (share, settings) in rounds.items():
         stories = chaos.stories(
             options.seed, share * options.turns, played, sick_table=name == "table"
@@ -55,6 +58,9 @@ def main() -> int:
             )
         took = time.monotonic() - began
         print(f"{name}: {report.turns} turns so far, in {took:.0f} s", file=sys.stderr)
+
+    if options.digests > 0 and options.round in (None, "digests"):
+        report.broken += digests.report(options.digests)
 
     print(*report.broken, sep="\n\n", file=sys.stderr)
     totals = {"turns": report.turns, "broken promises": len(report.broken)}

@@ -38,7 +38,7 @@ def test_the_schedules(world, row):
     question, arguments = row[0], json.loads(row[1])
     uses(world, "schedule_task", **arguments)
     reply = world.ask(question).replies[-1]
-    if "cron" in arguments:
+    if arguments.keys() & {"cron", "to"}:
         world.click(reply, "approve")
     assert world.models.prompts[-1].results[-1].startswith("Scheduled.")
     assert arguments["prompt"] in world.command("tasks")[0].shown

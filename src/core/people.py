@@ -48,6 +48,11 @@ class Place(Struct, frozen=True):
         return self.user if self.direct else self.channel
 
     @property
+    def is_a_colleagues(self) -> bool:
+        """Somebody else's direct messages, which `user` may write to and never read."""
+        return self.channel.startswith("D") and not self.direct
+
+    @property
     def conversation(self) -> str:
         return f"{self.channel}:{self.thread}" if self.thread else f"dm:{self.user}"
 

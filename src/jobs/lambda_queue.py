@@ -22,6 +22,7 @@ from src.store.table import FORMAT
 # Lambda drops the 17th invocation of a chain. The request and the first job are two of them.
 MAX_DEPTH = 13
 _OVERLAP_SECONDS = 0.3
+_NEW_ACCOUNT = 10
 
 
 class Context(Protocol):
@@ -49,6 +50,15 @@ class Invoker:
     def send(self, event: object) -> None:
         payload = msgspec.json.encode(event)
         self._client.invoke(FunctionName=lambda_function(), InvocationType="Event", Payload=payload)
+
+    def concurrency(self) -> float:
+        """The account's, which every function shares. That of a new account if AWS does not say."""
+        try:
+            limits = self._client.get_account_settings()["AccountLimit"]
+            return float(limits.get("UnreservedConcurrentExecutions", _NEW_ACCOUNT))
+        except (BotoCoreError, ClientError, KeyError) as error:
+            log.warning("concurrency.unknown", error=type(error).__name__)
+            return _NEW_ACCOUNT
 
 
 @contextlib.contextmanager

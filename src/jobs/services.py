@@ -16,6 +16,7 @@ class Services(Struct, frozen=True):
     table: Table
     submit: Callable[[Job], None]  # gives a job to a worker, which retries it; raises if it cannot
     max_depth: float = math.inf  # of jobs that hand over to one another
+    concurrency: Callable[[], float] = lambda: math.inf  # how many jobs can run at once
 
     def may_hand_over(self, depth: int) -> bool:
         return depth < self.max_depth

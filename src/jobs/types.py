@@ -76,6 +76,10 @@ class Scheduled(Struct, frozen=True, tag=True):
     task: str
     prompt: str
     links: tuple[str, ...] = ()  # digests of the addresses in it that a person gave
+    reads: tuple[str, ...] = ()  # channel ids
+    since: int = 0  # where the last run's span ended; none for a single run
+    until: int = 0
+    to: str = ""  # the person or channel that gets it, if it was made elsewhere
 
 
 FirstTrigger = Posted | Commanded | Reacted | AskedAbout | Scheduled
@@ -131,6 +135,16 @@ class Question(_Job, frozen=True, kw_only=True):
         if isinstance(self.trigger, AskedAbout):
             return InModal(self.trigger.modal)
         return PostedWhole() if isinstance(self.first_trigger, Scheduled) else Growing()
+
+    @property
+    def is_for_others(self) -> bool:
+        """A scheduled run that is delivered to a colleague, or to a channel that was named."""
+        trigger = self.first_trigger
+        return isinstance(trigger, Scheduled) and trigger.to not in ("", self.sender.id)
+
+    @property
+    def direct(self) -> bool:
+        return self.channel.startswith("D") and not self.is_for_others
 
     @property
     def typed(self) -> bool:

@@ -13,6 +13,7 @@ NOTICES: dict[str, tuple[str, str]] = {
     "status.read_attached_images": ("Looking at the picture...", "이미지를 보는 중..."),
     "status.generate_image": ("Drawing...", "그림을 그리는 중..."),
     "status.python_exec": ("Running Python...", "Python을 실행하는 중..."),
+    "status.create_canvas": ("Writing the canvas...", "캔버스를 만드는 중..."),
     "status.create_file": ("Writing the file...", "파일을 만드는 중..."),
     # How a turn ended.
     "request_id": ("(request id: {id})", "(요청 ID: {id})"),

@@ -31,6 +31,14 @@ class Timings(Struct, frozen=True, kw_only=True):
     attachments: float = 10  # before the first hop; what takes longer is left to the tools
     voice_clip: float = 60  # longer, since without it there is no question
 
+    # Scheduled runs
+    pace_window: float = 60  # Slack counts calls by the minute
+    pace_poll: float = 1
+    shared_read_max_age: float = 300
+    backlog_max_age: float = 15
+    least_for_a_run: float = 200  # with less left, the next run gets an invocation of its own
+    longest_delay: float = 6 * 3600  # by a limit; then its owner should hear of it
+
     # The local queue
     local_retry_pause: float = 5  # after the first try, and twice that after the second
     local_max_age: float = 900  # as on Lambda

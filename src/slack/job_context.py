@@ -12,7 +12,7 @@ from src.jobs.types import Job, Question
 from src.notices import notice, notice_language
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api.client import Slack
+from src.slack.api.client import Pace, Slack
 from src.slack.api.directory import NAME_SECONDS, Directory
 from src.slack.reply import blocks, private
 from src.store.preferences import Preferences, preferences_or_default
@@ -33,9 +33,11 @@ class JobContext(Struct, frozen=True):
     directory: Directory
 
     @classmethod
-    def of(cls, services: Services, job: Job, deadline: Deadline) -> "JobContext":
+    def of(
+        cls, services: Services, job: Job, deadline: Deadline, pace: Pace | None = None
+    ) -> "JobContext":
         settings = services.settings
-        slack = Slack(settings.slack_bot_token, deadline, settings.timings)
+        slack = Slack(settings.slack_bot_token, deadline, settings.timings, pace=pace)
         return cls(services, job, deadline, slack, Directory(slack, settings, job))
 
     @property

@@ -47,6 +47,37 @@ class Workspace(Protocol):
     def member(self, user: str) -> str: ...
 
 
+class Destination(Struct, frozen=True):
+    id: str  # a channel's or a person's
+    name: str  # as a card shows it
+    channel: str  # where a post lands
+
+
+class Mentions(Struct, frozen=True):
+    text: str  # with each mention in Slack's markup
+    names: dict[str, str]  # what each of those stands for
+
+
+class Actions(Protocol):
+    """What is done in Slack for the asker, within their own rights. Raises `ToolError`."""
+
+    def destination(self, to: str) -> Destination: ...
+
+    def mentions(self, text: str) -> Mentions:
+        """Refuses a text that cannot be posted as it is."""
+        ...
+
+    def post(self, to: Destination, text: str) -> None: ...
+
+    def readable(self, channel: str, at: Destination | None) -> str:
+        """The id of a channel that a run may read, if it is delivered there or else here."""
+        ...
+
+    def canvas(self, title: str, markdown: str) -> str | None:
+        """Its address. None where no canvas can be had."""
+        ...
+
+
 class Counts:
     """How often things have happened in this turn, across tools that run at the same time."""
 
@@ -76,6 +107,7 @@ class ToolContext(Struct, frozen=True, kw_only=True):
     spending: Spending
     files: Files
     workspace: Workspace | None = None  # none in the terminal
+    actions: Actions | None = None  # the same
     unattended: bool = False  # a scheduled run
     links: KnownLinks = field(default_factory=KnownLinks)
     counts: Counts = field(default_factory=Counts)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
@@ -66,6 +67,8 @@ class Toolbox:
                 if preview is None:
                     admitted[index] = running
                     continue
+                if self._context.place.is_a_colleagues:
+                    raise ToolError("Not run: it needs approval, and the asker is not here.")
                 shown = "".join(map(str, [preview, *(each.preview for each in proposals)]))
                 if len(shown.encode()) > MAX_PREVIEW_BYTES:
                     raise ToolError("Not run: the arguments are too long to show for approval.")
@@ -174,7 +177,9 @@ def _run(
     if before:
         before.result()
     began = time.monotonic()
-    deadline = turn.deadline.within(tool.timeout)
+    # A scheduled run sits out Slack's rate limits, for as long as the turn has time.
+    is_patient = turn.unattended and tool.transient
+    deadline = turn.deadline.within(math.inf if is_patient else tool.timeout)
     context = replace(turn, deadline=deadline)
     try:
         output = deadline.wait(spawn(tool.run, context, arguments))

@@ -64,7 +64,8 @@ def test_the_policy_is_the_calls_that_the_code_makes():
         *bedrock,
     }
     assert not [path for path, code in ON_LAMBDA.items() if "images.check(" in code]
-    assert all(statement["Resource"].startswith("arn:") for statement in always)
+    unbounded = [each["Action"] for each in always if not each["Resource"].startswith("arn:")]
+    assert unbounded == [["lambda:GetAccountSettings"]]  # IAM knows no resource for it
 
 
 def test_there_are_no_bedrock_rights_without_bedrock():

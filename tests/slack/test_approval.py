@@ -241,7 +241,7 @@ def test_each_card_shows_the_id_that_its_task_gets(world, stored):
     world.ask("Two reports a day")
     for _ in range(2):
         card, _ = card_in(world)
-        shown += re.findall(r"Task (\w+):", card.shown)
+        shown += re.findall(r"Schedule task (\w+)", card.shown)
         world.click(card, "approve")
     assert shown == [task.id for task in Tasks(stored).of("U01")] and len(set(shown)) == 2
 

@@ -69,7 +69,7 @@ def test_a_recurring_task_needs_a_click(world, tasks, button):
     assert "#ops 요약해줘" in card.shown
     assert len(re.findall(r"(Mon|Tue|Wed|Thu|Fri) \d+ \w+( \d+)? at 9:00 AM", card.shown)) == 3
     assert tasks.of("U01") == []
-    id = re.search(r"Task (\w+)", card.shown)[1]
+    id = re.search(r"Schedule task (\w+)", card.shown)[1]
     world.click(card, button)
     assert [task.id for task in tasks.of("U01")] == [id] * (button == "approve")
 

@@ -156,6 +156,7 @@ class Lambda:
       deliveries    how often each accepted event runs: 2 duplicates it, 0 only keeps it;
                     or a function of the event that says so
       latency       seconds per Invoke call, half each way
+      concurrency   what the account's settings say; it is not enforced
       events        the accepted events
       errors        a traceback for each failed attempt
       given_up      the on-failure records
@@ -166,7 +167,7 @@ class Lambda:
     def __init__(self, internet, run, calls=None):
         self.calls = [] if calls is None else calls
         self.refusals, self.deliveries, self.latency, self.retry_delays = 0, 1, 0.0, (0.05, 0.1)
-        self.events, self.errors, self.given_up = [], [], []
+        self.events, self.errors, self.given_up, self.concurrency = [], [], [], 1000
         self._run, self._running, self._changed = run, [], threading.Condition()
         self._closed = threading.Event()
         internet.hosts["lambda.*.amazonaws.com"] = self._serve
@@ -193,6 +194,13 @@ class Lambda:
         self._closed.set()
 
     def _serve(self, exchange):
+        if exchange.route.rstrip("/") == "/2016-08-19/account-settings":
+            self.calls.append(("lambda", "GetAccountSettings"))
+            names = ("ConcurrentExecutions", "UnreservedConcurrentExecutions")
+            return exchange.respond({"AccountLimit": dict.fromkeys(names, self.concurrency)})
+        return self._accept(exchange)
+
+    def _accept(self, exchange):
         self.calls.append(("lambda", "Invoke"))
         time.sleep(self.latency / 2)
         with self._changed:

@@ -1,9 +1,10 @@
 """slack-sdk's client on kept-alive connections, with retries that fit a deadline."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from slack_sdk import WebClient
 from slack_sdk.web import SlackResponse
@@ -15,6 +16,7 @@ from src.runtime.timings import Timings
 Json = dict[str, Any]
 # Repeating one of these could show an answer twice. A private notice is better twice than never.
 _ONCE_ONLY = {
+    "canvases.create",
     "chat.postMessage",
     "chat.startStream",
     "chat.appendStream",
@@ -37,6 +39,16 @@ class SlackError(Exception):
         return self.in_doubt or self.code in ("ratelimited", "unreachable")
 
 
+class Pace(Protocol):
+    """Decides when a call is sent."""
+
+    held_back: bool  # a rate limit has made one wait
+
+    def __call__(
+        self, method: str, params: Json, send: Callable[[], SlackResponse], deadline: Deadline
+    ) -> SlackResponse: ...
+
+
 class Slack(WebClient):
     """Raises `SlackError`. A retryable fault is tried again for up to `patience` seconds."""
 
@@ -48,16 +60,19 @@ class Slack(WebClient):
         *,
         patience: float | None = None,
         haste: float = 1,
+        pace: Pace | None = None,
     ) -> None:
         super().__init__(token=token)
-        self.deadline, self.timings = deadline, timings
+        self.deadline, self.timings, self.pace = deadline, timings, pace
         self._patience = timings.slack_patience if patience is None else patience
         self._timeout = timings.slack_timeout / haste
 
     def with_patience(self, patience: float, *, quick: bool = False) -> "Slack":
         """A `quick` one waits half as long for each answer."""
-        haste = 2 if quick else 1
-        return Slack(self.token or "", self.deadline, self.timings, patience=patience, haste=haste)
+        token, haste = self.token or "", 2 if quick else 1
+        return Slack(
+            token, self.deadline, self.timings, patience=patience, haste=haste, pace=self.pace
+        )
 
     def persistently(self) -> "Slack":
         """For what has to get through: it outlasts a spent rate budget."""
@@ -65,9 +80,11 @@ class Slack(WebClient):
 
     def api_call(self, api_method: str, **request: Any) -> SlackResponse:
         give_up_at, pause, doubted = time.monotonic() + self._patience, 0.1, False
+        params = request.get("params") or {}
+        send = functools.partial(self._send, api_method, request.get("json"), params)
         while self.deadline.reason != "abandoned":
             try:
-                return self._send(api_method, request.get("json"), request.get("params") or {})
+                return self.pace(api_method, params, send, self.deadline) if self.pace else send()
             except SlackError as error:
                 log.info("slack.refused", method=api_method, code=error.code)
                 error.after_doubt, doubted = doubted, doubted or error.in_doubt

@@ -27,12 +27,12 @@ from src.runtime import log
 from src.slack.api.client import SlackError
 from src.slack.api.message import SlackMessage, read_thread
 from src.slack.home import routing
-from src.slack.inbound import admission, commands
+from src.slack.inbound import admission, commands, scheduled
 from src.slack.inbound.events import instruction_for
 from src.slack.job_context import Asker, JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript
-from src.slack.reply import blocks, private
+from src.slack.reply import blocks, private, signature
 from src.slack.turn import approval
 from src.store import stops
 from src.store.activity import record_feedback
@@ -69,7 +69,9 @@ def _attempt(context: JobContext, asker: Asker, job: Control) -> None:
     elsewhere = context.settings.allowed_channel_message
     channel_allowed = admission.channel_allowed(context.settings, job.channel)
     try:
-        if not channel_allowed and elsewhere:
+        if isinstance(job, Click) and job.action == signature.STOP_TASK:  # open to any receiver
+            scheduled.stop(context, asker, job)
+        elif not channel_allowed and elsewhere:
             private.tell(context.slack, job, blocks.Content(elsewhere))
         elif channel_allowed and admission.sender_allowed(context):
             _carry_out(context, asker, job)

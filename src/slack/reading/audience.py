@@ -42,7 +42,7 @@ class Audience:
     def allows(self, channel: Json | None) -> bool:
         """A channel's name and messages; with none, people's profiles and the list of channels."""
         if channel and channel["id"] == self.place.channel:
-            return True
+            return not self.place.is_a_colleagues
         if channel is None or is_public(channel):
             return self._recently("room", lambda: room.vet(self._context, self.place))
         if channel.get("is_im") or not self.place.direct:

@@ -92,6 +92,7 @@ class SlackWorkspace:
     @_explained
     def thread(self, limit: int, before: str | None) -> str:
         question, reset_at = self._question, self._reset_at
+        self._refuse_if_a_colleagues(question.channel)
         if question.place.thread and question.reply_to:
             messages = read_thread(self._slack, question.channel, question.reply_to)
         else:
@@ -106,6 +107,7 @@ class SlackWorkspace:
         link = _LINK.search(channel or "")
         here, wanted = self._question.channel, link[1] if link else channel
         id = here if not wanted or wanted == here else self.find_channel(wanted).id
+        self._refuse_if_a_colleagues(id)
         oldest, latest = (f"{time.timestamp():.6f}" if time else None for time in (since, until))
         if self._question.direct and id == self._question.channel:  # a reset holds here too
             place = replace(self._question.place, thread=None)
@@ -129,6 +131,10 @@ class SlackWorkspace:
     def member(self, user: str) -> str:
         self.looked_elsewhere |= self.has_only_full_members()
         return self._people.described(user)
+
+    def _refuse_if_a_colleagues(self, channel: str) -> None:
+        if channel == self._question.channel and self._question.place.is_a_colleagues:
+            raise ToolError("These are somebody else's direct messages, which cannot be read.")
 
     def _recent(
         self, channel: str, count: int, oldest: str | None, latest: str | None

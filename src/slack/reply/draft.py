@@ -11,7 +11,7 @@ from src.jobs.types import Question, Resumed, Scheduled
 from src.notices import notice, status_of
 from src.slack.api.client import Json
 from src.slack.markdown import Pages, escape, notification, plain, with_cursor
-from src.slack.reply import blocks
+from src.slack.reply import blocks, signature
 from src.slack.reply.blocks import Content
 
 _REASONING_CHARS = 2500
@@ -89,6 +89,8 @@ class Draft:
         if note and not pages:
             note = f"{self._question.heading}\n{note}".strip()
             contents += self._own(-2, blocks.saying(note), note)
+        contents = signature.signed(contents, self._question, self._language)
+        self._page_of += self._page_of[-1:] * (len(contents) - len(self._page_of))
         return contents + (self._own(-3, card, card.text) if card else [])
 
     @property

@@ -5,8 +5,10 @@ from concurrent.futures import Future
 
 from src.core.links import KnownLinks
 from src.jobs.types import Posted, Question, Resumed, Scheduled
+from src.slack.acting.actions import SlackActions
 from src.slack.api.files import SlackFiles
 from src.slack.api.message import SlackMessage
+from src.slack.inbound import scheduled
 from src.slack.job_context import Asker
 from src.slack.reading.audience import Audience
 from src.slack.reading.conversation import Recalled, earlier_than
@@ -58,6 +60,7 @@ def load_and_run(
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
     files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
+    workspace = SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at)
     tools = ToolContext(
         settings=context.settings,
         preferences=asker.preferences,
@@ -69,11 +72,13 @@ def load_and_run(
         table=context.table,
         spending=spending,
         files=files,
-        workspace=SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at),
+        workspace=workspace,
+        actions=SlackActions(context, asker, audience, workspace, links),
         unattended=isinstance(question.first_trigger, Scheduled),
         links=links,
     )
     steering = Steering(context, question, transcript, waiting, files, links)
     hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
     before = [*memos.as_messages(recalled.memos), *earlier.messages]
-    return runner.run(tools, before, start.checkpoint, hooks)
+    result = runner.run(tools, before, start.checkpoint, hooks)
+    return scheduled.judged(question, result, workspace.read_failed)

@@ -31,3 +31,7 @@ class Waits(Struct, frozen=True):
 
 class GoesOn(Struct, frozen=True):
     """In a new invocation, from its checkpoint."""
+
+
+class Postponed(Struct, frozen=True):
+    """A limit has held a scheduled run back. Its task is still due, so the tick sends it again."""

@@ -12,6 +12,7 @@ from src.core.links import digests_in
 from src.jobs.types import Commanded, Posted, Question, Reacted, Resumed, Scheduled
 from src.slack.api.files import resolved
 from src.slack.api.message import SlackMessage
+from src.slack.inbound import scheduled
 from src.slack.job_context import JobContext
 from src.slack.reading.conversation import Recalled, checksum
 from src.slack.reading.transcript import Transcript
@@ -23,10 +24,6 @@ from src.turn import prompt
 from src.turn.checkpoint import Checkpoint, Checkpoints
 
 _LAG = 5  # seconds
-_BRIEF = (
-    "This task was scheduled earlier, and its time has come. Do it now. "
-    "If it is a reminder, remind them, and begin with the mention <@{owner}>.\n{prompt}"
-)
 
 
 class Start(Struct, frozen=True):
@@ -103,8 +100,8 @@ def _first_input(
 ) -> tuple[UserInput, list[SlackMessage]]:
     asker, ts = transcript.asker, question.ts
     match question.first_trigger:
-        case Scheduled(_, text, links):  # the model worded it, so only `links` are known ones
-            brief = _BRIEF.format(owner=asker.id, prompt=text)
+        case Scheduled(links=links) as run:  # the model worded it: only `links` are known ones
+            brief = scheduled.brief(run, asker)
             return UserInput(prompt.request(asker, ts, brief), links=list(links)), []
         case Reacted(instruction, raw):
             about = there.get(raw["ts"]) or SlackMessage.of(raw)

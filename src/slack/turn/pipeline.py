@@ -20,7 +20,7 @@ from src.slack.job_context import Asker, JobContext
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
 from src.slack.turn.assembly import load_and_run
-from src.slack.turn.attempt import Attempt, Done, GoesOn, Waits
+from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, open_reply, unfinished
 from src.slack.turn.leases import TurnLeases
 from src.store.activity import is_debugging
@@ -54,15 +54,20 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
         case GoesOn():
             leases.claim.release()
             context.hand_over(question)
+        case Postponed():
+            leases.claim.release()
         case Done(result):
             _close(attempt, mailbox, result)
     return None
 
 
-def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
+def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Postponed:
     context, question, leases = attempt.context, attempt.question, attempt.leases
     # The mailbox comes first, so that a question which has to wait costs nothing more.
-    waiting = mailbox.enter(question) if admission.is_listed(context.settings, question) else []
+    # A scheduled run stays out of it: it may sit out a rate limit, and must hold nobody up.
+    is_run = isinstance(question.trigger, Scheduled)
+    takes_turns = admission.is_listed(context.settings, question) and not is_run
+    waiting = mailbox.enter(question) if takes_turns else []
     if waiting is None:
         return Waits()
     spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
@@ -105,6 +110,8 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn:
             result = unfinished(attempt, "failed")
         if _may_go_on(attempt, result):
             return GoesOn()
+        if scheduled.is_held_back(context, question, result):
+            return Postponed()
         return Done(deliver(attempt, asker, reply, result))
 
 

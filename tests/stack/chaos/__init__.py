@@ -14,6 +14,7 @@ from src.jobs.types import message_key
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
 from tests.stack.aws import FunctionError
+from tests.stack.chaos import acting
 from tests.stack.chaos.faults import TroubledWorld
 from tests.stack.chaos.promise import Broken, verdicts
 from tests.stack.chaos.story import Story, stories
@@ -84,6 +85,8 @@ def _judge(world, story, play, calls, report):
     story.struck["given up"] = sum(story.mark in json.dumps(each.get("job")) for each in lost)
     if story.kind == "errand":
         story.tasks = len(Tasks(_BackDoor(world.table)).of(story.user))
+    if story.kind in acting.ODDS:
+        story.stored_tasks = Tasks(_BackDoor(world.table)).of(story.user)
     report.turns += len(story.asked)
     report.faults += story.struck
     try:
@@ -111,7 +114,7 @@ def _play(world, story, end):
         where = {"channel": story.channel, "user": user, "thread": root}
         turns.append(turn := world.compose(story.question(index), **where))
         key = message_key(story.channel, turn.message.ts)
-        story.expect(key, turn.message, words=0 if story.kind == "approval" else None)
+        story.expect(key, turn.message, words=0 if story.kind in acting.CARDS else None)
     deliveries = turns * (1 + ("duplicated" in story.faults))
     story.random.shuffle(deliveries)
     with ThreadPoolExecutor() as senders:
@@ -126,7 +129,7 @@ def _play(world, story, end):
     if "duplicated" in story.faults:  # Slack's last retry comes minutes later
         _deliver(world, turns[0])
         _rest(world, story)
-    return _approve(world, story) if story.kind == "approval" else None
+    return _approve(world, story) if story.kind in acting.CARDS else None
 
 
 def _deliver(world, turn):
@@ -144,9 +147,12 @@ def _approve(world, story):
     if card is None:
         return
     after = story.expect(f"after:{story.asked[0].key}")
+    tasks, button = Tasks(_BackDoor(world.table)).of(story.user), acting.button(story)
+    story.done_before_click = acting.has_acted(story, world.slack, tasks)
+    story.approved = card.shown if button == "approve" else ""
     for _ in range(2):  # an impatient person
         with contextlib.suppress(KeyError, StopIteration):  # the button has gone
-            world.click(card, "approve", story.user, wait=False)
+            world.click(card, button, story.user, wait=False)
     _rest(world, story)
     if after.key not in story.jobs:
         story.asked.remove(after)

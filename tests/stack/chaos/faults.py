@@ -9,6 +9,7 @@ import time
 import uuid
 
 from tests.stack.aws import FunctionError
+from tests.stack.chaos import acting
 from tests.stack.chaos.promise import is_growing
 from tests.stack.chaos.story import HANGS, MARK
 from tests.stack.slack import BOT, workspace
@@ -37,6 +38,7 @@ class TroubledWorld(World):
                 if story.place == "direct"
                 else workspace.channel(story.channel, story.mark.lower(), [story.user, BOT])
             )
+            acting.arrange(story, self.slack)
         self.models.script = self._script
         self.slack.trouble, self.functions.deliveries = self._slack_trouble, self._deliveries
         internet.hosts = {host: self._gate(serve) for host, serve in internet.hosts.items()}

@@ -6,6 +6,7 @@ import math
 from src.notices import CATALOGUE
 from src.slack.turn.steering import JOINED_REACTION
 from tests.scripts import CURSOR, numbers
+from tests.stack.chaos import acting
 from tests.stack.chaos.story import HANGS
 from tests.stack.slack import BOT
 
@@ -61,6 +62,9 @@ def verdicts(story, slack, executions=0):
     found += [_joined(story, each, replies, causes) for each in joined]
     if story.kind == "errand":
         found += _errand(story, causes)
+    if story.kind in acting.ODDS:
+        wrong = list(acting.faults_in(story, slack, causes))
+        _require(not wrong, "; ".join(wrong))
     failed = any(each.startswith("notice") or each == TWICE for each in found)
     _require(not pauses or failed or "table trouble" in causes, "a task that ran is called failed")
     ends = [entry["key"] for entry in story.logs if entry["event"] == "turn.end"]
@@ -84,7 +88,7 @@ def _ending(story, asked, replies, causes):
     shown = _shown(replies)
     words, whole = numbers(shown, _last_asked(story, asked, shown).stem), list(range(asked.words))
     notices = [key for key in _CAUSES for _ in range(shown.count(CATALOGUE[key][0]))]
-    cards = [message for message in replies if "create_page" in message.shown]
+    cards = [m for m in replies if any(title in m.shown for title in acting.CARDS.values())]
     if not replies and "question deleted" in causes:
         return "nothing, since the question was deleted"
     _require(replies, "it got no reply")

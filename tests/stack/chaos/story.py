@@ -6,11 +6,12 @@ import re
 from dataclasses import dataclass, field
 
 from tests.scripts import counted
+from tests.stack.chaos import acting
 from tests.stack.models import Say
 
 MARK = re.compile(r"X\d{5}Z")
 KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 3, "task": 1}
-KINDS |= {"approval": 2, "errand": 3}
+KINDS |= {"approval": 2, "errand": 3} | acting.ODDS
 FAULTS = {
     "killed": 6,
     "killed again": 2,
@@ -30,6 +31,7 @@ FAULTS = {
 # A container that has met one avoids the table for a while, also in the stories that it runs next.
 TABLE_FAULTS = {"table slow": 4, "table throttled": 4, "table down": 6}
 HANGS = {"model hangs", "tool hangs"}
+_STEPS = {"plain": 16, "long": 22, "errand": 50, "canvas": 30} | dict.fromkeys(acting.CARDS, 60)
 _CALLS = {
     "search": ("search_web", "query"),
     "drawing": ("generate_image", "prompt"),
@@ -79,6 +81,9 @@ class Story:
     steps: int = 0
     drawings: int = 0  # that were paid for
     tasks: int = 0  # that are stored at the end
+    stored_tasks: list = field(default_factory=list)  # at the end of a story that acts
+    approved: str = ""  # what the card showed when Approve was pressed
+    done_before_click: bool = False
     hops: int = 0
     kills_between_hops: int = 0
     spell_ends: float = 0  # of an outage
@@ -87,9 +92,7 @@ class Story:
         self.random = random.Random(f"{self.seed} {self.number}")
         self.mark = f"X{self.number:05}Z"
         self.user, self.channel = f"U{self.mark}", "CD"[self.place == "direct"] + self.mark
-        self.length = {"plain": 16, "long": 22, "approval": 60, "errand": 50}.get(
-            self.kind, 26
-        )  # in steps
+        self.length = _STEPS.get(self.kind, 26)
         self.strikes_at = self.strikes_at or self.random.randint(1, self.length)
         self.kills_left = "killed" in self.faults
         if "killed again" in self.faults:  # three use the retries up; a fourth hits the consumer
@@ -112,12 +115,14 @@ class Story:
     def script(self, prompt):
         index = int(re.findall(r"question (\d+)", prompt.last_user)[-1])
         self.hops += 1
-        asked = self.asked[-1 if self.kind == "approval" else index]
+        asked = self.asked[-1 if self.kind in acting.CARDS else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
         if self.kind in _CALLS and not prompt.fresh_results:
             tool, argument = _CALLS[self.kind]
             return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
+        if self.kind in acting.ODDS and not prompt.fresh_results:
+            return Say("One moment.", calls=[acting.call(self)], per_token=0.05)
         if self.kind == "errand" and len(prompt.fresh_results) < len(_ERRAND):
             tool, argument, more = _ERRAND[len(prompt.fresh_results)]
             worded = {argument: f"{self.mark}, worded for the {self.hops}th time"}
@@ -147,9 +152,9 @@ def stories(seed, turns, first=0, sick_table=False):
         if hangs := faults & HANGS:  # their deadline is too short to wait for a dead one's lease
             faults -= {"killed", "killed again", "killed between hops"}
             kind = "drawing" if "tool hangs" in hangs else "plain"
-        if "killed between hops" in faults and kind not in _CALLS:
+        if "killed between hops" in faults and kind not in (*_CALLS, *acting.ODDS):
             kind = "errand"
-        if kind in ("task", "burst", "approval"):
+        if kind in ("task", "burst", *acting.CARDS):
             faults.discard("question deleted")
         place = chance.choice(["thread", "direct", *["channel"] * (kind != "burst")])
         made.append(Story(first + len(made), kind, place, faults, seed))

@@ -1,0 +1,1 @@
+"""What the bot does in Slack for a person, beyond answering."""
