@@ -18,6 +18,7 @@ from src.config import Settings
 from src.jobs import lambda_queue, mailbox
 from src.jobs.services import Services
 from src.jobs.types import ChannelChanged, GuestSeen, Job, Question, Scheduled
+from src.mcp import pages
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.environment import lambda_function, load_settings
@@ -74,6 +75,10 @@ def handle(application: Application, event: Json, deadline: Deadline) -> Json | 
         settings = services.settings
         with lambda_queue.held(event["warm"]), deadline.owning_threads(settings.timings.join_grace):
             warming.warm_up(services, deadline)
+    elif target := lambda_queue.page_asked_for(event):
+        cookies = "; ".join(event.get("cookies") or ())
+        page = pages.respond(services.settings, services.table, target, cookies)
+        return lambda_queue.page_response(page.status, page.body, pages.HEADERS, page.cookie)
     else:
         return lambda_queue.respond(application.bolt, event)
     return None

@@ -35,9 +35,13 @@ def run(
     `request` holds the conversation before the turn. The caller adds each event's message to the
     turn, and whatever the asker has written since, and is asked for it before each hop.
     """
-    request = replace(request, tools=toolbox.specs)
+    before_change = 0
     while True:
         turn = turn_so_far()
+        if (tools := toolbox.specs_in(turn)) != request.tools:
+            request, before_change = replace(request, tools=tools), len(turn)
+        # Bedrock refuses signed reasoning once the tools that it was made with have changed.
+        turn = [*(replace(m, replay=None) for m in turn[:before_change]), *turn[before_change:]]
         hop = replace(request, messages=(*request.messages, *turn))
         if sum(message.role == "tool" for message in turn) >= max_steps:
             break

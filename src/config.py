@@ -53,6 +53,21 @@ class ModelChoice(Struct, frozen=True):
         return cls(default, text)
 
 
+class OAuthClient(Struct, frozen=True, forbid_unknown_fields=True):
+    """What discovery cannot find out, such as an app that the operator has registered."""
+
+    issuer: Annotated[str, Meta(pattern="^(https?://.+)?$")] = ""
+    client_id: str = ""
+    client_secret: str = ""
+    scopes: tuple[Annotated[str, Meta(pattern=r"^[!#-\[\]-~]+$")], ...] | None = None
+    parameters: dict[str, str] = {}  # more for the authorization address
+
+    def __post_init__(self) -> None:
+        # Else the secret would go to whichever server the MCP server names.
+        if (self.client_id or self.client_secret) and not (self.client_id and self.issuer):
+            raise ValueError("a client needs `client_id` and `issuer`")
+
+
 class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
     url: Annotated[str, Meta(pattern="^https?://")]
     type: Literal["http", "streamable-http", "streamableHttp"] = "http"
@@ -61,6 +76,9 @@ class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
     no_approval: tuple[str, ...] = ()
     channels: tuple[str, ...] | None = None  # ids, or `dm`; everywhere by default
     guests: bool = False  # whether it may be used where guests or other organisations read
+    oauth: bool | OAuthClient = False  # each person signs in for themselves
+    always_ask: bool | tuple[str, ...] = False  # which tools nobody can allow for a conversation
+    description: str = ""  # what the model is told of it before it loads the tools
 
 
 def about(description: str, *, secret: bool = False, accepts: str = "", **limits: Any) -> Meta:
@@ -189,6 +207,18 @@ class Settings(Struct, frozen=True, kw_only=True):
             accepts='JSON such as {"wiki": {"url": "https://wiki.example.com/mcp"}}',
         ),
     ] = {}
+    public_url: Annotated[
+        str, url("Where a browser returns to after signing in; set by the deploy")
+    ] = ""
+    sign_in_key: Annotated[
+        str,
+        about(
+            "Encrypts people's sign-ins; unset, a key is derived from Slack's signing secret",
+            secret=True,
+            accepts="32 or more random characters",
+            pattern=r"^(.{32,})?$",
+        ),
+    ] = ""
     max_doc_chars: Annotated[int, by_model("Characters per read of a document", 1000)] = 20000
     max_doc_pages: Annotated[int, by_model("Pages per read of a document", 1)] = 50
     max_doc_bytes: Annotated[int, about("The largest file that is read", ge=65536)] = 26214400
@@ -277,6 +307,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         found = [value for name in SECRETS if isinstance(value := getattr(self, name), str)]
         for server in self.mcp_servers.values():
             found += [server.url, *(word for v in server.headers.values() for word in v.split())]
+            if isinstance(server.oauth, OAuthClient):
+                found.append(server.oauth.client_secret)
         return found
 
 

@@ -25,6 +25,7 @@ def _refuse_the_network(event, arguments):
         host = arguments[0]
     else:
         return
+    host = host.decode() if isinstance(host, bytes) else host  # as anyio gives it
     if host not in (None, "localhost", "::1") and not str(host).startswith("127."):
         raise socket.gaierror(f"tests may not reach {host}")
 

@@ -91,6 +91,8 @@ jobs:
           KNOWLEDGE_BASE_ID: ${{ secrets.KNOWLEDGE_BASE_ID || vars.KNOWLEDGE_BASE_ID }}
           KNOWLEDGE_BASE_GUESTS: ${{ secrets.KNOWLEDGE_BASE_GUESTS || vars.KNOWLEDGE_BASE_GUESTS }}
           MCP_SERVERS: ${{ secrets.MCP_SERVERS }}
+          PUBLIC_URL: ${{ secrets.PUBLIC_URL || vars.PUBLIC_URL }}
+          SIGN_IN_KEY: ${{ secrets.SIGN_IN_KEY }}
           MAX_DOC_CHARS: ${{ secrets.MAX_DOC_CHARS || vars.MAX_DOC_CHARS }}
           MAX_DOC_PAGES: ${{ secrets.MAX_DOC_PAGES || vars.MAX_DOC_PAGES }}
           MAX_DOC_BYTES: ${{ secrets.MAX_DOC_BYTES || vars.MAX_DOC_BYTES }}

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from src.cli.files import LocalFiles
 from src.cli.screen import Screen, agrees, aside
+from src.cli.sign_in import sign_in_here
 from src.config import Settings
 from src.core.messages import Message, Proposal
 from src.core.people import Person, Place, now_ts
+from src.mcp.vault import Account
 from src.notices import notice, notice_language
 from src.runtime import log
 from src.runtime.deadline import Deadline
@@ -79,8 +81,11 @@ class TerminalChat:
         earlier = memos.as_messages(saved) + [m for each in stored for m in each.messages]
         result = self._run(context, earlier, Checkpoint(turn))
         while (paused := result.checkpoint) and paused.proposals:
-            decided = paused.decided(_approved(paused.proposals, context.language))
-            result = self._run(context, earlier, decided)
+            if paused.sign_in:
+                cleared = self._signed_in(paused.sign_in, context.language)
+            else:
+                cleared = _approved(paused.proposals, context.language)
+            result = self._run(context, earlier, paused.decided(cleared))
         report(self.table, ts, PLACE.user, result, float(ts), first_words=None)
         for file in files.shared():
             aside(f"📄 {file.id}")
@@ -90,6 +95,12 @@ class TerminalChat:
         except TableError:
             aside(notice("no_memory", context.language))
         return result
+
+    def _signed_in(self, server: str, language: str) -> bool:
+        if not sys.stdin.isatty():
+            aside(notice("sign_in.no_terminal", language, server=server))
+            return False
+        return sign_in_here(Account(self.settings, self.table, PLACE.user, server), language)
 
     def _run(self, context: ToolContext, earlier: list[Message], start: Checkpoint) -> Result:
         timings, thinks = self.settings.timings, context.preferences.thinking

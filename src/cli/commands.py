@@ -8,10 +8,12 @@ from src import commands
 from src.cli.chat import PLACE, TerminalChat
 from src.cli.files import LocalFiles
 from src.cli.screen import agrees, aside, inert
+from src.cli.sign_in import sign_in_here
 from src.commands import Call, CommandReply
 from src.core.files import Files
 from src.core.messages import Message
 from src.core.people import now_ts
+from src.mcp.vault import Account
 from src.notices import notice
 from src.runtime.deadline import Deadline
 from src.store.table import TableError
@@ -34,6 +36,8 @@ def run(chat: TerminalChat, typed: str) -> None:
     )
     try:
         _show(reply := commands.run(call, typed))
+        if server := reply.signs_in_to:
+            sign_in_here(Account(chat.settings, chat.table, PLACE.user, server), call.language)
         if reply.asks_to_forget:
             sure = agrees(call.say("forget.prompt"))
             _show(commands.forget(call) if sure else CommandReply(call.say("forget.kept")))

@@ -13,6 +13,7 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk import WebClient
 
 from src.cli import Worker, parser_for
+from src.cli.sign_in import serve_pages
 from src.cli.slack_tokens import check_app_token, check_bot_token
 from src.config import Settings
 from src.jobs.local_queue import JobQueue
@@ -38,13 +39,21 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
         metavar="SECONDS",
         help="how long a shutdown waits for running turns (default: %(default)s)",
     )
-    grace = parser.parse_args(arguments).grace
+    parser.add_argument(
+        "--listen",
+        default="127.0.0.1:3000",
+        metavar="HOST:PORT",
+        help="where the sign-in pages are served if PUBLIC_URL is set (default: %(default)s)",
+    )
+    options = parser.parse_args(arguments)
     settings = load_settings()
     log.configure(settings.log_level, settings.secrets)
     settings.require("slack_bot_token", "slack_app_token")
     settings.require_models()
 
     table = open_table(settings)
+    if settings.public_url:
+        serve_pages(settings, table, options.listen)
     queue = JobQueue(
         table,
         work=lambda job, deadline: worker.work(services, job, deadline, False),
@@ -76,7 +85,7 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     log.info("serve.stopping")
     socket.client.socket_mode_request_listeners = []  # Slack sends what is not acknowledged again
     spawn(socket.client.close)  # it takes seconds
-    log.info("serve.stopped", unfinished=queue.close(grace))
+    log.info("serve.stopped", unfinished=queue.close(options.grace))
     ended.set()
     return 0
 

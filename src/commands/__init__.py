@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from src.commands import admin, conversation, memos, personal, preferences, references, words
+from src.commands import (
+    admin,
+    connections,
+    conversation,
+    memos,
+    personal,
+    preferences,
+    references,
+    words,
+)
 from src.commands.call import Call, CommandReply, Front, Misuse, Refusal
 from src.commands.personal import forget
 from src.core.text import one_line
@@ -57,6 +66,8 @@ COMMANDS: dict[str, Callable[[Call, str], CommandReply]] = {
     "ref": references.ref,
     "memos": memos.memos,
     "tasks": personal.tasks,
+    "connect": connections.connect,
+    "disconnect": connections.disconnect,
     "usage": admin.usage,
     "forget": personal.ask_to_forget,
     "logs": admin.logs,

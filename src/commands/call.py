@@ -29,6 +29,7 @@ class CommandReply(Struct, frozen=True):
     listing: str = ""  # to be shown exactly as it is
     refused: bool = False  # nothing was done, and `text` says why
     asks_to_forget: bool = False  # a yes is to be answered with `commands.forget`
+    signs_in_to: str = ""  # a system, for which the front begins a sign-in
 
 
 class Refusal(Exception):

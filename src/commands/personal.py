@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from src.commands import words
+from src.commands import connections, words
 from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.store.erasure import erase
 from src.store.tasks import Task, Tasks
@@ -33,8 +33,9 @@ def ask_to_forget(call: Call, rest: str) -> CommandReply:
 
 def forget(call: Call) -> CommandReply:
     """Once the person has confirmed it. Raises `TableError`."""
+    unrevoked = connections.disconnect_all(call)
     erase(call.table, call.settings, call.person.id, call.ts)
-    return CommandReply(f"{call.say('forget.done')}\n\n{_what_remains(call)}")
+    return CommandReply("\n\n".join([call.say("forget.done"), *unrevoked, _what_remains(call)]))
 
 
 def _what_remains(call: Call) -> str:

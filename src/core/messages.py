@@ -35,6 +35,7 @@ class ToolResult(Struct, frozen=True, tag="result", omit_defaults=True):
     transient: bool = False  # never stored: Slack is the record of it, and may have changed
     pending: bool = False  # this stands in for the result; a turn that resumes makes the call
     left_files: bool = False  # which are in memory only, so it is stored as pending
+    sign_in: str = ""  # the system that the asker has to sign in to before the call can run
 
 
 Part = Text | Image | ToolCall | ToolResult
@@ -121,11 +122,13 @@ class ToolsStarted(Struct, frozen=True):
     calls: tuple[ToolCall, ...]
 
 
-class Proposal(Struct, frozen=True):
+class Proposal(Struct, frozen=True, omit_defaults=True):
     """A call that a person has to approve, and what they are shown of it."""
 
     call: ToolCall
     preview: Preview
+    sign_in: str = ""  # it is cleared to run, and only waits for a sign-in to this system
+    may_be_allowed: bool = False  # for the rest of the conversation
 
 
 class ToolsEnded(Struct, frozen=True):

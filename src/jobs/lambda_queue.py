@@ -94,6 +94,18 @@ def failed_jobs_in(event: dict[str, Any]) -> list[Job]:
     return [job_in(payload) for payload in payloads if "job" in payload]
 
 
+def page_asked_for(event: dict[str, Any]) -> str:
+    """The path and query of a browser's request. Slack only ever posts."""
+    if event.get("requestContext", {}).get("http", {}).get("method") != "GET":
+        return ""
+    return f"{event['rawPath']}?{event.get('rawQueryString', '')}"
+
+
+def page_response(status: int, body: str, headers: dict[str, str], cookie: str) -> dict[str, Any]:
+    cookies = [cookie] if cookie else []
+    return {"statusCode": status, "body": body, "headers": headers, "cookies": cookies}
+
+
 def respond(app: App, event: dict[str, Any]) -> dict[str, Any]:
     """Let Bolt answer a request from the HTTP API.
 

@@ -1,4 +1,7 @@
-"""Each server's list of tools, kept in the table and in the process. The tick renews it."""
+"""Each server's list of tools, kept in the table and in the process. The tick renews it.
+
+A server that people sign in to may list other tools for each of them, so each has their own list.
+"""
 
 import contextlib
 import hashlib
@@ -10,14 +13,16 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src.config import Settings
+from src.config import McpServer, Settings
 from src.core.schemas import portable
+from src.mcp.nulls import nullable_names
+from src.mcp.vault import Account
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.tasks import spawn
 from src.store.records import Records
 from src.store.table import DAY, Table, TableError
-from src.tools.registry import ToolError
+from src.tools.registry import SignInNeeded, ToolError
 
 MAX_TOOLS = 100  # OpenAI takes 128, the built-in ones included
 MAX_TOOL_BYTES = 20_000
@@ -28,7 +33,7 @@ RENEW_SECONDS = 300
 REREAD_SECONDS = 60  # after which a process looks for what another has stored
 # While there is no list. The tick tries more often, so that where there is one, no turn has to.
 TICK_RETRY_SECONDS, TURN_RETRY_SECONDS = 50, 600
-_SCHEMA_VERSION = 3  # lists are kept as `portable` made them, so raise this when that changes
+_SCHEMA_VERSION = 4  # lists are kept as `portable` made them, so raise this when that changes
 
 
 class RemoteTool(Struct, frozen=True, omit_defaults=True):
@@ -37,6 +42,7 @@ class RemoteTool(Struct, frozen=True, omit_defaults=True):
     parameters: dict[str, Any]
     has_headers: bool = False  # some arguments are sent as HTTP headers too
     read_only: bool = False  # so the server says
+    nullable: tuple[str, ...] = ()  # the arguments for which null is a value
 
 
 class Listing(Struct, frozen=True):
@@ -82,7 +88,9 @@ class Catalogue:
         limit = deadline.within(seconds)
         try:
             try:
-                listed = limit.wait(spawn(client.list_tools, self._server, limit, self._timings))
+                listed = limit.wait(
+                    spawn(client.list_tools, self._server, None, limit, self._timings)
+                )
             except Interrupted:
                 raise ToolError("The server gave no list of tools in time.") from None
         except ToolError as error:
@@ -90,30 +98,7 @@ class Catalogue:
             if not deadline.reason:  # a stopped turn says nothing about the server
                 self._keep(None)
             raise
-        return self._keep(self._bounded(listed))
-
-    def _bounded(self, listed: list[Any]) -> Listing:
-        wanted = self._server.tools
-        offered = {each.name: each for each in listed if wanted is None or each.name in wanted}
-        tools: list[RemoteTool] = []
-        room = MAX_LIST_BYTES
-        for name, each in sorted(offered.items()):  # a fixed order keeps prompt caches warm
-            if len(tools) == MAX_TOOLS:
-                break
-            with contextlib.suppress(ValueError):
-                tool = RemoteTool(
-                    name,
-                    (each.description or each.title or name)[:DESCRIPTION_CHARS],
-                    portable(each.input_schema),
-                    has_headers='"x-mcp-header"' in json.dumps(each.input_schema),
-                    read_only=bool(each.annotations and each.annotations.read_only_hint),
-                )
-                if (size := len(msgspec.json.encode(tool))) <= min(room, MAX_TOOL_BYTES):
-                    tools.append(tool)
-                    room -= size
-        if left_out := len(offered) - len(tools):
-            log.warning("mcp.left_out", server=self._name, tools=left_out)
-        return Listing(time.time(), tuple(tools), left_out)
+        return self._keep(_bounded(self._name, self._server, listed))
 
     def _known(self) -> Listing | None:
         read_at, listing = _in_process.get(self._key, (0, None))
@@ -140,7 +125,74 @@ class Catalogue:
 
 def refresh(settings: Settings, table: Table, deadline: Deadline) -> None:
     """For the minute tick: renew the lists that are some minutes old. No server makes it raise."""
-    catalogues = (Catalogue(table, name, settings) for name in settings.mcp_servers)
+    shared = (name for name, server in settings.mcp_servers.items() if not server.oauth)
+    catalogues = (Catalogue(table, name, settings) for name in shared)
     for renewing in [spawn(catalogue.renew, deadline) for catalogue in catalogues]:
         if error := renewing.exception():
             log.failure("mcp.crashed", error)
+
+
+def own_tools(account: Account) -> tuple[RemoteTool, ...]:
+    """The person's list as it was last fetched."""
+    listing = _own_lists(account).get(account.id)
+    wanted = account.server.tools
+    tools = (listing and listing.tools) or ()
+    return tuple(each for each in tools if wanted is None or each.name in wanted)
+
+
+def renew_own_list(account: Account, deadline: Deadline) -> None:
+    """Raises `SignInNeeded`, or `ToolError` if the server fails and there is no older list."""
+    if not account.is_connected():
+        raise SignInNeeded(account.name)
+    known = _own_lists(account).get(account.id)
+    if known and not known.is_older_than(RENEW_SECONDS):
+        return
+    from src.mcp import client
+
+    limit = deadline.within(TICK_SECONDS)
+    try:
+        listed = client.list_tools(account.server, account, limit, account.settings.timings)
+    except ToolError as error:
+        if known is None or isinstance(error, SignInNeeded):
+            raise
+        return
+    listing = _bounded(account.name, account.server, listed)
+    _own_lists(account).update(account.id, lambda _: listing, ttl=30 * DAY, user=account.user)
+
+
+def erase_own_list(account: Account) -> None:
+    _own_lists(account).delete(account.id)
+
+
+def _own_lists(account: Account) -> Records[Listing]:
+    return Records(account.table, "mcp", Listing)
+
+
+def _bounded(server_name: str, server: McpServer, listed: list[Any]) -> Listing:
+    wanted = server.tools
+    offered = {
+        each.name: each
+        for each in listed
+        if (wanted is None or each.name in wanted)
+        and not (each.execution and each.execution.task_support == "required")  # no plain call
+    }
+    tools: list[RemoteTool] = []
+    room = MAX_LIST_BYTES
+    for name, each in sorted(offered.items()):  # a fixed order keeps prompt caches warm
+        if len(tools) == MAX_TOOLS:
+            break
+        with contextlib.suppress(ValueError):
+            tool = RemoteTool(
+                name,
+                (each.description or each.title or name)[:DESCRIPTION_CHARS],
+                portable(each.input_schema),
+                has_headers='"x-mcp-header"' in json.dumps(each.input_schema),
+                read_only=bool(each.annotations and each.annotations.read_only_hint),
+                nullable=nullable_names(each.input_schema),
+            )
+            if (size := len(msgspec.json.encode(tool))) <= min(room, MAX_TOOL_BYTES):
+                tools.append(tool)
+                room -= size
+    if left_out := len(offered) - len(tools):
+        log.warning("mcp.left_out", server=server_name, tools=left_out)
+    return Listing(time.time(), tuple(tools), left_out)

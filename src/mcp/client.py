@@ -8,15 +8,19 @@ from typing import Any, Generic, TypeVar
 import anyio
 import httpx2
 import mcp_types as types
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
 from mcp import Client
 from src.config import McpServer
+from src.mcp import oauth
+from src.mcp.links import Links
+from src.mcp.vault import Account
 from src.runtime import log, net
 from src.runtime.deadline import Deadline
 from src.runtime.timings import Timings
-from src.tools.registry import OutcomeUnknown, ToolError
+from src.tools.registry import OutcomeUnknown, SignInNeeded, ToolError
 
 T = TypeVar("T")
 GOODBYE_SECONDS = 1
@@ -32,29 +36,34 @@ _NO_ANSWER = {
 }
 
 
-def list_tools(server: McpServer, deadline: Deadline, timings: Timings) -> list[types.Tool]:
-    """Raises `ToolError`."""
-    exchange: _Exchange[list[types.Tool]] = _Exchange(server, deadline, timings)
+def list_tools(
+    server: McpServer, account: Account | None, deadline: Deadline, timings: Timings
+) -> list[types.Tool]:
+    """With an `account`, as that person. Raises `ToolError`."""
+    exchange: _Exchange[list[types.Tool]] = _Exchange(server, account, deadline, timings)
     try:
         return exchange.run(_every_page)
+    except SignInNeeded:
+        raise
     except Exception as error:
         raise ToolError(f"The server gave no list of tools ({exchange.why(error)}).") from None
 
 
 def call_tool(
     server: McpServer,
+    account: Account | None,
     name: str,
     arguments: dict[str, Any],
     deadline: Deadline,
     timings: Timings,
     *,
     lists: bool,
-) -> str:
+) -> types.CallToolResult:
     """Send the call once. Raises `OutcomeUnknown` if it may have run, else `ToolError`.
 
     `lists` is for a tool with arguments that go in headers too, which the SDK learns from the list.
     """
-    exchange: _Exchange[types.CallToolResult] = _Exchange(server, deadline, timings)
+    exchange: _Exchange[types.CallToolResult] = _Exchange(server, account, deadline, timings)
     sent = False
 
     async def call(client: Client) -> types.CallToolResult:
@@ -67,42 +76,63 @@ def call_tool(
 
     try:
         result = exchange.run(call)
+    except SignInNeeded:
+        raise
     except Exception as failure:
         error, why = _first_cause(failure), exchange.why(failure)
-        if not sent or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+        if not sent or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | OAuthError):
             raise ToolError(f"Not run: the server cannot be used just now ({why}).") from None
         answered = isinstance(error, MCPError) and error.code not in _NO_ANSWER
         if 300 <= exchange.status < 500 or (answered and exchange.status < 300):
-            said = error.message if isinstance(error, MCPError) else ""
+            said = exchange.without_tokens(error.message) if isinstance(error, MCPError) else ""
             raise ToolError(f"The server refused the call ({why}). {said}") from None
         raise OutcomeUnknown(
             f"The call was sent, and no answer came ({why}). It may have run. Do not repeat it."
         ) from None
-    if result.is_error:
-        raise ToolError(f"The tool failed: {_text_of(result)}")
-    return _text_of(result)
+    if account is None:
+        return result
+    as_json = exchange.without_tokens(result.model_dump_json(by_alias=True))
+    return types.CallToolResult.model_validate_json(as_json)
 
 
 class _Exchange(Generic[T]):
     """A connection of its own: Lambda freezes an event loop and its sessions between turns."""
 
-    def __init__(self, server: McpServer, deadline: Deadline, timings: Timings) -> None:
-        self._server, self._deadline = server, deadline
+    def __init__(
+        self, server: McpServer, account: Account | None, deadline: Deadline, timings: Timings
+    ) -> None:
+        self._server, self._account, self._deadline = server, account, deadline
+        self._tokens: set[str] = set()
         self._connect_seconds = timings.mcp_connect
         self._results: list[T] = []
         self._bytes = 0
         self.status = 0  # of the answer to the latest request
 
     def run(self, act: Callable[[Client], Awaitable[T]]) -> T:
+        """Raises `SignInNeeded` only if the server has carried nothing out."""
+        account = self._account
+        if account and not account.is_connected():  # else it would go on as nobody
+            raise SignInNeeded(account.name)
         try:
             asyncio.run(self._run(act))
         except Exception as error:
             if not self._results:  # else only the goodbye has failed
+                if account and isinstance(cause := _first_cause(error), AuthorizationRequiredError):
+                    if cause.challenge and cause.challenge.insufficient_scope:
+                        links = Links(account.settings, account.table, account.user)
+                        links.want_scopes(account.name, cause.challenge.scopes)
+                    raise SignInNeeded(account.name) from None
                 log.failure("mcp.failed", _first_cause(error), status=self.status)
                 raise
         if not self._results:
             raise TimeoutError
         return self._results[0]
+
+    def without_tokens(self, text: str) -> str:
+        """A server may quote the request's headers, and the model must not read a token."""
+        for token in self._tokens:
+            text = text.replace(token, "[hidden]")
+        return text
 
     def why(self, failure: Exception) -> str:
         """Never the error's own words, which may quote the address or a header."""
@@ -120,6 +150,7 @@ class _Exchange(Generic[T]):
                 **server.headers,
                 "Accept-Encoding": "identity",
             },  # so that bytes can be counted
+            auth=oauth.auth(self._account) if self._account else None,
             verify=net.tls(),
             timeout=deadline.remaining(),
             event_hooks={"response": [self._watch]},
@@ -139,6 +170,8 @@ class _Exchange(Generic[T]):
 
     async def _watch(self, response: httpx2.Response) -> None:
         request = response.request
+        if self._account and (sent := request.headers.get("Authorization")):
+            self._tokens.add(sent.removeprefix("Bearer "))
         if (
             request.method == "POST"
             and {"id", "method"} <= json.loads(await request.aread()).keys()
@@ -179,21 +212,3 @@ async def _every_page(client: Client) -> list[types.Tool]:
 
 def _first_cause(error: BaseException) -> BaseException:
     return _first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
-def _text_of(result: types.CallToolResult) -> str:
-    pieces = []
-    for block in result.content:
-        match block:
-            case types.TextContent():
-                pieces.append(block.text)
-            case types.ResourceLink():
-                pieces.append(f"{block.name}: {block.uri}")
-            case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
-                pieces.append(f"{resource.uri}\n{resource.text}")
-            case _:
-                pieces.append(f"[{block.type} content, which cannot be shown]")
-    has_text = any(isinstance(block, types.TextContent) for block in result.content)
-    if result.structured_content is not None and not has_text:  # else the text repeats it
-        pieces.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n\n".join(pieces)

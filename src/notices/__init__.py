@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from src.notices import commands, home, tasks, turns
+from src.notices import commands, home, sign_in, tasks, turns
 from src.notices.home import EXAMPLES
 from src.notices.language import notice_language
 
 __all__ = ["CATALOGUE", "EXAMPLES", "notice", "notice_language", "status_of"]
 
-CATALOGUE = turns.NOTICES | commands.NOTICES | home.NOTICES | tasks.NOTICES
+CATALOGUE = turns.NOTICES | commands.NOTICES | home.NOTICES | tasks.NOTICES | sign_in.NOTICES
 
 
 def notice(key: str, language: str, /, **fields: object) -> str:

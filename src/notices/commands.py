@@ -31,6 +31,8 @@ _USAGE = {
         "Show, cancel or resume your scheduled tasks",
         "내 예약 작업을 보거나 취소, 재개합니다",
     ),
+    "connect": ("[system]", "Sign in to a company system", "사내 시스템에 로그인합니다"),
+    "disconnect": ("<system>", "Sign out of it", "사내 시스템에서 로그아웃합니다"),
     "usage": ("[page]", "Show the tokens and pictures used", "토큰과 그림 사용량을 봅니다"),
     "forget": ("", "Erase what is stored about you", "나에 대해 저장된 내용을 모두 지웁니다"),
     "logs": ("[count|failed]", "Admins: show recent turns", "관리자용: 최근 처리 기록을 봅니다"),

@@ -19,6 +19,7 @@ def erase(table: Table, settings: Settings, user: str, ts: str) -> None:
         Memos(table, home).forget_all()
     # The index may lag, so what has a known key does not wait to be listed.
     ids = {f"preferences#{user}", f"memos#{user}", f"memo-channels#{user}", f"tasks#{user}"}
+    ids.add(f"sign-in#{user}")
     ids |= {item.id for item in table.listed_under(user)}
     for id in ids:
         kind, _, key = id.partition("#")

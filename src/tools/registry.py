@@ -1,7 +1,7 @@
 """Turns a typed function with a docstring into a tool."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -25,6 +25,14 @@ class ToolError(Exception):
 
 class OutcomeUnknown(ToolError):
     """The request went out and no answer came back."""
+
+
+class SignInNeeded(ToolError):
+    """Nothing was done. The turn pauses, and the call is made again once the asker is signed in."""
+
+    def __init__(self, system: str) -> None:
+        super().__init__(f"Not run: the person has not signed in to {system}.")
+        self.system = system
 
 
 class Output(Struct, frozen=True):
@@ -53,6 +61,16 @@ class Tool(Struct, frozen=True, kw_only=True):
     hint: Callable[[ToolContext], str] = lambda _: ""
     # What to show a person who has to approve this call; none if it needs no approval.
     preview: Callable[[ToolContext, dict[str, Any]], Preview | None] = lambda *_: None
+    may_be_allowed: bool = False  # the person may approve all its calls in a conversation at once
+    former_names: tuple[str, ...] = ()  # which still mean it
+    # For a tool that loads others: all that it can, and those that one call makes known.
+    hidden: Callable[[], Sequence["Tool"]] = tuple
+    loads: Callable[[dict[str, Any]], Sequence["Tool"]] | None = None
+
+    def is_among(self, names: Iterable[str]) -> bool:
+        """In any letter case."""
+        own = {name.lower() for name in (self.spec.name, *self.former_names)}
+        return any(name.lower() in own for name in names)
 
 
 def tool(

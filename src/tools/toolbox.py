@@ -1,5 +1,6 @@
 """Runs one turn's tool calls. Whatever goes wrong becomes a result that the model can read."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -13,19 +14,21 @@ from msgspec.structs import replace
 from src.core.files import FileError
 from src.core.forms import Form, Preview
 from src.core.history import NOT_RUN
-from src.core.messages import Message, Proposal, ToolCall, ToolResult
+from src.core.messages import Message, Proposal, ToolCall, ToolResult, ToolSpec
 from src.core.text import shorten
 from src.runtime import log
 from src.runtime.deadline import Interrupted
 from src.runtime.tasks import spawn
 from src.store.table import TableError
 from src.tools.context import ToolContext
-from src.tools.registry import OutcomeUnknown, Output, Tool, ToolError
+from src.tools.registry import OutcomeUnknown, Output, SignInNeeded, Tool, ToolError
 
 MAX_CALLS_PER_HOP = 20
+MAX_TOOLS = 128  # what OpenAI takes
 MAX_PREVIEW_BYTES = 10_000  # what one Slack message can show whole
 AWAITING_APPROVAL = "Not run: it needs the person's approval, which has not been given."
 LOST = "It was started, but whether it went through is not known. Do not repeat it."
+ASK_AGAIN = "Not run. Make the call again."
 REPEATED = "Not run: you have made this very call. Use its result, or change it."
 Running = tuple[ToolCall, Tool, dict[str, Any]]
 
@@ -34,18 +37,31 @@ class Toolbox:
     """`turn` is the messages of the turn so far: they number the calls and show repeats."""
 
     def __init__(self, tools: Iterable[Tool], context: ToolContext) -> None:
-        disabled = {name.lower() for name in context.settings.disabled_tools}
         self._context = context
         self._last_in_order: Future[ToolResult] | None = None
         self._tools = {
             tool.spec.name: tool
             for tool in tools
-            if tool.spec.name.lower() not in disabled and tool.offered(context)
+            if not tool.is_among(context.settings.disabled_tools) and tool.offered(context)
         }
         self.specs = tuple(
             replace(tool.spec, description=f"{tool.spec.description}\n{tool.hint(context)}".strip())
             for tool in self._tools.values()
         )
+
+    def specs_in(self, turn: Sequence[Message]) -> tuple[ToolSpec, ...]:
+        """With the tools that the turn has loaded or called; the latest, if there are too many."""
+        loaded: dict[str, ToolSpec] = {}
+        for said, answered in itertools.pairwise(turn):
+            for call, result in zip(said.calls, answered.results, strict=False):
+                with contextlib.suppress(ToolError):
+                    tool = self._find(call.name)
+                    found: Sequence[Tool] = [tool] if tool else []
+                    if tool and tool.loads and not result.is_error:
+                        found = tool.loads(_arguments(call))
+                    loaded |= {each.spec.name: each.spec for each in found}
+        more = [spec for name, spec in loaded.items() if name not in self._tools]
+        return (*self.specs, *more[len(self.specs) - MAX_TOOLS :])
 
     def run(
         self, calls: Sequence[ToolCall], turn: Sequence[Message] = ()
@@ -72,12 +88,18 @@ class Toolbox:
                 shown = "".join(map(str, [preview, *(each.preview for each in proposals)]))
                 if len(shown.encode()) > MAX_PREVIEW_BYTES:
                     raise ToolError("Not run: the arguments are too long to show for approval.")
-                proposals.append(_proposal(call, arguments, preview))
+                proposals.append(_proposal(call, tool, arguments, preview))
                 raise ToolError(AWAITING_APPROVAL)
             except Exception as error:
                 results[index] = _failed(call, error)
         results |= _finished(self._start_all(step, admitted))
-        return Message("tool", tuple(results[i] for i in range(len(calls)))), tuple(proposals)
+        ordered = [results[index] for index in range(len(calls))]
+        if waiting := awaiting_sign_in(calls, ordered):  # one pause at a time
+            ordered = [
+                replace(each, text=ASK_AGAIN) if each.text == AWAITING_APPROVAL else each
+                for each in ordered
+            ]
+        return Message("tool", tuple(ordered)), waiting or tuple(proposals)
 
     def run_pending(self, turn: Sequence[Message]) -> list[Message]:
         """The turn, with a result in the place of each pending one. Nothing is asked again."""
@@ -101,10 +123,10 @@ class Toolbox:
         """What stands for each result while the calls run, and for good after a crash."""
         results = []
         for call in calls:
-            tool = self._tools.get(call.name)
+            tool = self._find(call.name)
             effect = tool.effect if tool else "none"
             if not (approved or self._runs_unasked(call)):
-                results.append(_failed(call, ToolError("Not run. Make the call again.")))
+                results.append(_failed(call, ToolError(ASK_AGAIN)))
             elif effect == "once":
                 results.append(lost_result(call))
             else:
@@ -114,7 +136,7 @@ class Toolbox:
 
     def longest_effect(self, calls: Sequence[ToolCall]) -> float:
         """Seconds that the slowest of the calls with an effect may take; 0 if all only read."""
-        tools = (self._tools.get(call.name) for call in calls)
+        tools = (self._find(call.name) for call in calls)
         return max((tool.timeout for tool in tools if tool and tool.effect != "none"), default=0)
 
     def _runs_unasked(self, call: ToolCall) -> bool:
@@ -124,15 +146,19 @@ class Toolbox:
         except Exception:  # `run` reports it
             return False
 
+    def _find(self, name: str) -> Tool | None:
+        """Also one that has not been loaded, which the model may know from an earlier turn."""
+        if name in self._tools:
+            return self._tools[name]
+        offered = self._tools.values()
+        hidden = (each for tool in offered for each in tool.hidden())
+        known = itertools.chain(offered, hidden)
+        return next((each for each in known if name in (each.spec.name, *each.former_names)), None)
+
     def _admit(self, call: ToolCall) -> Running:
-        if (tool := self._tools.get(call.name)) is None:
+        if (tool := self._find(call.name)) is None:
             raise ToolError(f"There is no tool {call.name!r}. Use: {', '.join(self._tools)}.")
-        try:
-            arguments = json.loads(call.arguments.strip() or "{}")
-        except ValueError as error:
-            raise ToolError(f"Bad arguments: not JSON ({error}).") from None
-        if not isinstance(arguments, dict):
-            raise ToolError("Bad arguments: expected a JSON object.")
+        arguments = _arguments(call)
         if self._context.workspace and tool.members_only(self._context):
             self._context.workspace.require_full_members()
         return call, tool, arguments
@@ -161,10 +187,27 @@ def lost_result(call: ToolCall) -> ToolResult:
     return replace(_failed(call, OutcomeUnknown(LOST)), has_effect=True)
 
 
-def _proposal(call: ToolCall, arguments: dict[str, Any], preview: Preview) -> Proposal:
+def awaiting_sign_in(
+    calls: Sequence[ToolCall], results: Sequence[ToolResult]
+) -> tuple[Proposal, ...]:
+    pairs = zip(calls, results, strict=False)
+    return tuple(Proposal(call, "", result.sign_in) for call, result in pairs if result.sign_in)
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    try:
+        arguments = json.loads(call.arguments.strip() or "{}")
+    except ValueError as error:
+        raise ToolError(f"Bad arguments: not JSON ({error}).") from None
+    if not isinstance(arguments, dict):
+        raise ToolError("Bad arguments: expected a JSON object.")
+    return arguments
+
+
+def _proposal(call: ToolCall, tool: Tool, arguments: dict[str, Any], preview: Preview) -> Proposal:
     if isinstance(preview, Form) and preview.pinned:
         call = replace(call, arguments=json.dumps(arguments | preview.pinned, ensure_ascii=False))
-    return Proposal(call, preview)
+    return Proposal(call, preview, may_be_allowed=tool.may_be_allowed)
 
 
 def _run(
@@ -236,4 +279,5 @@ def _failed(call: ToolCall, error: Exception) -> ToolResult:
             log.failure("tool.crashed", error, tool=call.name)
             text = f"The tool failed unexpectedly ({type(error).__name__})."
     in_doubt = isinstance(error, Interrupted | OutcomeUnknown)
-    return ToolResult(call.id, call.name, text, is_error=True, in_doubt=in_doubt)
+    sign_in = error.system if isinstance(error, SignInNeeded) else ""
+    return ToolResult(call.id, call.name, text, is_error=True, in_doubt=in_doubt, sign_in=sign_in)

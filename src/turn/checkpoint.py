@@ -16,6 +16,7 @@ from src.tools.toolbox import lost_result
 
 KEPT_SECONDS = 3600
 DENIED = "Not run: the person denied it. Do not try it again unless they ask."
+NOT_SIGNED_IN = "Not run: the person did not sign in. Do not try it again unless they ask."
 _MAX_BYTES = 300_000  # of DynamoDB's 400 KB an item
 
 
@@ -31,6 +32,11 @@ class Checkpoint(Struct, frozen=True, omit_defaults=True):
         results = (result for message in self.turn.messages for result in message.results)
         return [result for result in results if result.has_effect and not result.pending]
 
+    @property
+    def sign_in(self) -> str:
+        """The system that it waits for a sign-in to, if that is why it is paused."""
+        return self.proposals[0].sign_in if self.proposals else ""
+
     def with_messages(self, messages: Iterable[Message]) -> "Checkpoint":
         return replace(self, turn=replace(self.turn, messages=list(messages)))
 
@@ -43,14 +49,20 @@ class Checkpoint(Struct, frozen=True, omit_defaults=True):
 
     def decided(self, approved: bool) -> "Checkpoint":
         """Ready to go on, in a new reply. The caller sees to it that this happens once."""
+        refusal = NOT_SIGNED_IN if self.sign_in else DENIED
         return self._after_pause(
-            ToolResult(call.id, call.name, DENIED, True, has_effect=approved, pending=approved)
+            ToolResult(call.id, call.name, refusal, True, has_effect=approved, pending=approved)
             for call in (each.call for each in self.proposals)
         )
 
     def lost(self) -> "Checkpoint":
         """An attempt began the approved calls, and left no word of them."""
-        return self._after_pause(lost_result(each.call) for each in self.proposals)
+        results = self.turn.messages[-1].results
+        reads = {r.call_id: r for r in results if r.sign_in and not r.has_effect}  # safe to repeat
+        return self._after_pause(
+            replace(reads[call.id], pending=True) if call.id in reads else lost_result(call)
+            for call in (each.call for each in self.proposals)
+        )
 
     def storable(self) -> "Checkpoint":
         """Small enough for an item. The longest reads go first, since they can be made again."""

@@ -33,7 +33,7 @@ from src.store.spending import OverBudget
 from src.store.table import TableError
 from src.tools import built_in, python
 from src.tools.context import ToolContext
-from src.tools.toolbox import Toolbox
+from src.tools.toolbox import Toolbox, awaiting_sign_in
 from src.turn import prompt
 from src.turn.attachments import Attachments
 from src.turn.budget import Metered
@@ -142,7 +142,9 @@ class _Run:
         if effects:
             self._hooks.show(ToolsStarted(tuple(effects)))
             self._save(self._now.with_results(toolbox.under_way(effects, approved=True)))
-        self._now = self._now.with_messages(toolbox.run_pending(messages))
+        messages = toolbox.run_pending(messages)
+        waiting = awaiting_sign_in(messages[-2].calls, messages[-1].results)
+        self._now = replace(self._now.with_messages(messages), proposals=waiting)
         if effects:
             self._tools += [call.name[:64] for call in effects]
             self._save(self._now)

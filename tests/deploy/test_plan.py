@@ -41,7 +41,7 @@ def test_the_function_gets_the_settings_of_the_machine_that_deployed(internet, m
 
 
 def test_no_secret_and_no_stray_variable_is_in_the_plan():
-    given = {name.upper(): "kept-secret" for name in SECRETS} | {
+    given = {name.upper(): "kept-secret" * 3 for name in SECRETS} | {
         "MCP_SERVERS": '{"wiki": {"url": "https://example.com/kept-secret"}}',
         "AWS_SECRET_ACCESS_KEY": "kept-secret",
         "AWS_REGION": "eu-west-1",

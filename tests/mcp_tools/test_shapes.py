@@ -25,7 +25,7 @@ anything = st.recursive(
 def test_names_are_valid_and_unique(pairs):
     made = {model_name(*pair) for pair in pairs}
     assert len(made) == len(pairs)
-    assert all(re.fullmatch(r"[A-Za-z]\w{0,63}", n, re.A) and SEPARATOR in n for n in made)
+    assert all(re.fullmatch(r"[A-Za-z][\w-]{0,63}", n, re.A) and SEPARATOR in n for n in made)
 
 
 def test_names_that_look_alike_stay_apart():

@@ -85,7 +85,8 @@ def test_another_process_neither_imports_the_sdk_nor_asks(wiki, using, tmp_path)
         from src.store.sqlite import SqliteTable
         context = types.SimpleNamespace(
             settings=environment.parse_settings({"MCP_SERVERS": sys.argv[1]}),
-            table=SqliteTable(pathlib.Path(sys.argv[2])), deadline=deadline.Deadline(9), place=None)
+            table=SqliteTable(pathlib.Path(sys.argv[2])), deadline=deadline.Deadline(9),
+            place=None, unattended=False)
         mcp.refresh(context.settings, context.table, context.deadline)
         print(len(mcp.tools(context)), [m for m in sys.modules if m.startswith("mcp")])
     """
@@ -146,7 +147,8 @@ def test_lists_are_bounded(wiki, using):
     huge = {"type": "object", "properties": {"a": {"enum": [str(n) for n in range(9000)]}}}
     wiki.tools += [{"name": "a_huge", "input_schema": huge}]
     wiki.tools += [{"name": f"t{n}", "input_schema": {"type": "object"}} for n in range(300)]
-    offered = names(using(wiki, {"twin": wiki.config()}))
+    (loader,) = mcp.tools(using(wiki))
+    offered = [tool.spec.name for tool in loader.hidden()]
     assert len(offered) == 100 and "wiki__a_huge" not in offered
     assert names(using(wiki, tools=["t299"])) == ["wiki__t299"]
 
@@ -215,7 +217,7 @@ def test_a_stop_during_a_call_leaves_it_in_doubt(wiki, using):
         (types.CallToolResult(content=[], structured_content={"쪽": 3}), '{"쪽": 3}', False),
         (
             types.CallToolResult(content=[types.ImageContent(data="AA==", mime_type="image/png")]),
-            "[image content",
+            "[A picture, which cannot be read]",
             False,
         ),
     ],

@@ -75,7 +75,7 @@ def test_the_example_in_the_docs(open_world, wiki):
     world = open_world(MCP_SERVERS={"wiki": json.loads(servers)["wiki"] | wiki.config()})
     turn = world.ask("Create a page", channel="D01")
     card, _ = card_in(world)
-    assert preview in card.shown and set(card.buttons) == {"approve", "deny"}
+    assert preview in card.shown and set(card.buttons) == {"approve", "allow", "deny"}
     assert turn.replies == [card] and not wiki.calls  # and the invocation has ended
 
     world.click(card, "approve")

@@ -13,13 +13,39 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
 
-def _tool(name, description, argument, **extra):
+def tool_with(name, description, argument, **extra):
     properties = {argument: {"type": "string"}}
     schema = {"type": "object", "properties": properties, "required": [argument]}
     return {"name": name, "description": description, "input_schema": schema, **extra}
 
 
-class Wiki:
+class Loopback:
+    """Serves `_serve`, an ASGI application, while it is entered."""
+
+    def __init__(self):
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.origin = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        config = uvicorn.Config(self._serve, interface="asgi3", log_config=None, ws="none")
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(
+            target=self._server.run, args=([self._listener],), daemon=True
+        )
+
+    def __enter__(self):
+        self._thread.start()
+        while not self._server.started:
+            assert self._thread.is_alive()
+            time.sleep(0.005)
+        return self
+
+    def __exit__(self, *_):
+        self._server.should_exit = True
+        self._thread.join(5)
+        self._listener.close()
+
+
+class Wiki(Loopback):
     """`with Wiki() as wiki: World(internet, MCP_SERVERS={"wiki": wiki.config()})`
 
     It has `search(query)` and `create_page(title)`; the second claims to be read-only.
@@ -37,24 +63,19 @@ class Wiki:
     TOKEN = "wiki-loopback-secret"
 
     def __init__(self, *, legacy=False):
+        super().__init__()
         self.reset()
         self._legacy = legacy
         server = Server("wiki", on_list_tools=self._list, on_call_tool=self._call)
         self._app = server.streamable_http_app(stateless_http=not legacy, json_response=not legacy)
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._port = self._listener.getsockname()[1]
-        config = uvicorn.Config(self._serve, interface="asgi3", log_config=None, ws="none")
-        self._server = uvicorn.Server(config)
-        self._thread = threading.Thread(
-            target=self._server.run, args=([self._listener],), daemon=True
-        )
 
     def reset(self):
         """Start afresh under a new address, of which no list is cached."""
         self.tools = [
-            _tool("search", "Search the wiki.", "query"),
-            _tool("create_page", "Create a page.", "title", annotations={"read_only_hint": True}),
+            tool_with("search", "Search the wiki.", "query"),
+            tool_with(
+                "create_page", "Create a page.", "title", annotations={"read_only_hint": True}
+            ),
         ]
         self.answer = lambda name, arguments: (
             f"{name} done: {' '.join(map(str, arguments.values()))}"
@@ -65,21 +86,12 @@ class Wiki:
 
     def config(self, **more):
         """Its entry in `MCP_SERVERS`."""
-        url = f"http://127.0.0.1:{self._port}/mcp?tenant={self._tenant}"
+        url = f"{self.origin}/mcp?tenant={self._tenant}"
         return {"url": url, "headers": {"Authorization": f"Bearer {self.TOKEN}"}, **more}
-
-    def __enter__(self):
-        self._thread.start()
-        while not self._server.started:
-            assert self._thread.is_alive()
-            time.sleep(0.005)
-        return self
 
     def __exit__(self, *_):
         self.hold, self.trouble = False, {}
-        self._server.should_exit = True
-        self._thread.join(5)
-        self._listener.close()
+        super().__exit__()
 
     async def _list(self, context, params):
         start = int((params and params.cursor) or 0)

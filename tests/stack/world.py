@@ -151,23 +151,32 @@ class World:
         }
         if retry:
             headers |= {"x-slack-retry-num": str(retry), "x-slack-retry-reason": "http_timeout"}
-        route = {"routeKey": "POST /slack/events"}
-        http = {"method": "POST", "path": "/slack/events", "protocol": "HTTP/1.1"}
+        body = base64.b64encode(text.encode()).decode() if is_form else text
+        fields = {"headers": headers, "body": body, "isBase64Encoded": is_form}
+        return self._request("POST /slack/events", "/slack/events", **fields)
+
+    def get(self, path, query="", cookies=()):
+        """A browser's request through the HTTP API."""
+        given = {"cookies": list(cookies)} if cookies else {}
+        fields = {"rawQueryString": query, "headers": {}, "isBase64Encoded": False, **given}
+        return self._request("GET /oauth/{page+}", path, **fields)
+
+    def _request(self, route_key, path, **fields):
+        route = {"routeKey": route_key}
+        http = {"method": route_key.split()[0], "path": path, "protocol": "HTTP/1.1"}
         return self.run(
             {
                 "version": "2.0",
                 **route,
                 "rawPath": http["path"],
                 "rawQueryString": "",
-                "headers": headers,
                 "requestContext": {
                     "http": http,
                     "requestId": _id(""),
                     "stage": "$default",
                     **route,
                 },
-                "body": base64.b64encode(text.encode()).decode() if is_form else text,
-                "isBase64Encoded": is_form,
+                **fields,
             }
         )
 
@@ -249,6 +258,7 @@ class World:
         """Press a button, and return the HTTP response.
 
         Of feedback buttons, `value` picks one by its value; by default the positive one.
+        Of a text field, it is what was typed before Enter.
         """
         control = button = message.buttons[action_id]
         if control["type"] == "feedback_buttons":
@@ -259,7 +269,7 @@ class World:
             "type": control["type"],
             "action_id": action_id,
             "block_id": block.get("block_id", _id("")[:5]),
-            "text": button["text"],
+            **({"text": button["text"]} if "text" in button else {}),
             "action_ts": self.slack.next_ts(),
         }
         if value := value or button.get("value"):

@@ -9,6 +9,7 @@ from src.commands.preferences import model_in_use
 from src.core.text import one_line, shorten
 from src.notices import EXAMPLES, notice
 from src.slack.api.client import Json
+from src.slack.home import connections
 from src.slack.inbound.views import OPENS_FORM
 from src.slack.reply import blocks
 from src.store.tasks import Tasks
@@ -78,6 +79,11 @@ def _tasks(call: Call) -> list[Json]:
     return [*heading(_say(call, "tasks")), *(rows or [blocks.section(_say(call, "no_tasks"))])]
 
 
+def _connections(call: Call) -> list[Json]:
+    rows = connections.rows(call)
+    return [*heading(_say(call, "connections")), *rows] if rows else []
+
+
 def _usage(call: Call) -> list[Json]:
     return _reply_to(call, "usage", _say(call, "usage"))
 
@@ -130,6 +136,7 @@ SECTIONS: Sequence[Callable[[Call], list[Json]]] = (
     _settings,
     _memos,
     _tasks,
+    _connections,
     _usage,
     _failures,
     _footer,

@@ -10,10 +10,11 @@ from src.jobs.types import HomeOpened, ViewUsed
 from src.notices import notice
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json
-from src.slack.home import sections
+from src.slack.home import connections, sections
 from src.slack.inbound.commands import call_for
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks
+from src.slack.turn import sign_in
 
 SAVE_INSTRUCTIONS = "bot:home.save_instructions"
 
@@ -25,6 +26,8 @@ def handle(context: JobContext, asker: Asker, job: HomeOpened | ViewUsed) -> Non
             context.slack.views_update(view_id=job.modal, view=_instructions_form(call))
             return
         outcome = notice("modal.unopened", asker.language)
+    elif isinstance(job, ViewUsed) and job.action == sign_in.CODE:
+        _, outcome = sign_in.confirm(context, asker, job.value)
     elif isinstance(job, ViewUsed) and job.action in ACTIONS:
         outcome = ACTIONS[job.action](call, job.value)
         call = call_for(context, context.identify(), job)  # the language may have changed
@@ -69,5 +72,7 @@ ACTIONS: dict[str, Callable[[Call, str], str]] = {
     sections.SET_MODEL: lambda call, model: _run(call, f"set model {model}"),
     sections.SET_LANGUAGE: lambda call, language: _run(call, f"set language {language}"),
     sections.DELETE_MEMO: _delete_memo,
+    connections.CONNECT: connections.connect,
+    connections.DISCONNECT: lambda call, name: commands.run(call, f"disconnect {name}").text,
     SAVE_INSTRUCTIONS: lambda call, text: _run(call, f"system {text.strip() or 'clear'}"),
 }

@@ -28,6 +28,7 @@ from src.slack.reading.text import files_of
 from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private
 from src.slack.reply.posts import Posts, ReplyTarget
+from src.slack.turn import sign_in
 from src.store.conversations import StoredTurn
 
 FORGET, KEEP = "forget", "keep"
@@ -49,6 +50,8 @@ def run(context: JobContext, asker: Asker, job: Command) -> None:
         )
         private.tell(context.slack, job, blocks.saying(reply.text, buttons))
         return
+    if reply.signs_in_to:
+        private.tell(context.slack, job, sign_in.link_message(context, asker, reply.signs_in_to))
     for content in _messages(reply):
         private.tell(context.slack, job, content)
 

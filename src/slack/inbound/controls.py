@@ -33,7 +33,7 @@ from src.slack.job_context import Asker, JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private, signature
-from src.slack.turn import approval
+from src.slack.turn import approval, sign_in
 from src.store import stops
 from src.store.activity import record_feedback
 from src.store.claims import Claim
@@ -94,8 +94,10 @@ def _carry_out(context: JobContext, asker: Asker, job: Control) -> None:
             _stop(context, asker, job)
         case Click(action=blocks.FEEDBACK):
             _take_feedback(context, job)
-        case Click(action=blocks.APPROVE | blocks.DENY):
+        case Click(action=blocks.APPROVE | blocks.ALLOW | blocks.DENY):
             approval.decide(context, asker, job)
+        case Click() if job.action in sign_in.ACTIONS:
+            sign_in.handle(context, asker, job)
         case Click():
             commands.confirm(context, asker, job)
         case StopPressed():

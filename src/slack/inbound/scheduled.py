@@ -20,7 +20,7 @@ from src.slack.reply import blocks
 from src.slack.reply.posts import post
 from src.store.table import TableError
 from src.store.tasks import MAX_FAILURES, Task, Tasks
-from src.turn.outcome import Failed, OutOfTime, Refused, Result
+from src.turn.outcome import Failed, OutOfTime, Refused, Result, Withdrawn
 
 
 def brief(run: Scheduled, owner: Person) -> str:
@@ -116,6 +116,8 @@ def stop(context: JobContext, asker: Asker, click: Click) -> None:
 
 
 def note_outcome(context: JobContext, run: Question, trigger: Scheduled, result: Result) -> None:
+    if result.outcome == Withdrawn("sign_in"):  # it is paused, and its owner has been told
+        return
     failed = result.failed or isinstance(result.outcome, Refused)
 
     def counted(task: Task) -> Task | None:

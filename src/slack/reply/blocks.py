@@ -13,6 +13,7 @@ from src.slack.reading.text import OWN_BLOCK_PREFIX
 
 STOP, FEEDBACK, APPROVE, DENY = "stop", "feedback", "approve", "deny"
 INPUT_CHARS = 3000
+ALLOW, SIGN_IN = "allow", "sign_in"
 _BLOCK_CHARS = 2900  # a section holds 3,000
 
 

@@ -3,6 +3,8 @@
     pending -> approved -> started
        '----------'------> denied
 
+A turn that waits for a sign-in is one too, and signing in is what approves it.
+
 Only the attempt that moves it to `started` runs the calls, so they run at most once. A
 `TableError` is never swallowed here: without the table, nothing is approved or run.
 """
@@ -15,6 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from src.jobs.types import Click, Commanded, FirstTrigger, Posted, Question, Reacted, Resumed
+from src.mcp.allowed import allow
 from src.notices import notice
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker, JobContext
@@ -34,6 +37,7 @@ class Approval(Struct, frozen=True, kw_only=True):
     open_until: float
     state: State = "pending"
     moved_by: str = ""  # tells the one who moved it from others who tried the same
+    allows: bool = False  # its tools are approved for the rest of the conversation too
     has_results: bool = False  # format 1 put the calls' results into the turn here
 
     @property
@@ -64,14 +68,19 @@ def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
 
 def card(approval: Approval, language: str) -> Content:
     previews = [proposal.preview for proposal in approval.checkpoint.proposals]
+    if approval.checkpoint.sign_in:
+        return _sign_in_card(approval, language)
     if approval.expired:
         return cards.card(notice("approval.expired", language), previews)
     if approval.state != "pending":
-        verdict = "denied" if approval.state == "denied" else "approved"
+        approved = "allowed" if approval.allows else "approved"
+        verdict = "denied" if approval.state == "denied" else approved
         return cards.card(notice(f"approval.{verdict}", language), previews)
     id = approval.question.key
+    always = blocks.button(blocks.ALLOW, notice("button.allow", language), id)
     buttons = blocks.actions(
         blocks.button(blocks.APPROVE, notice("button.approve", language), id, "primary"),
+        *([always] if _may_be_allowed(approval) else []),
         blocks.button(blocks.DENY, notice("button.deny", language), id, "danger"),
     )
     return cards.card(
@@ -88,21 +97,34 @@ def decide(context: JobContext, asker: Asker, click: Click) -> None:
     if approval and denies:  # it overrules an Approve whose calls have not begun
         approval = _move(context.table, approval, ("pending", "approved"), "denied", click.key)
     elif approval:
-        approval = _move(context.table, approval, ("pending",), "approved", click.key)
+        allows = click.action == blocks.ALLOW and _may_be_allowed(approval)
+        approval = _move(context.table, approval, ("pending",), "approved", click.key, allows)
     if approval is None:
-        return _redraw(context, click, blocks.saying(notice("approval.gone", asker.language)))
-    if approval.state != "pending":  # by whichever click: the next job's claim sees to "once"
-        paused = approval.question
-        trigger = Resumed(paused.key, paused.origin, paused.first_trigger)
-        context.hand_over(replace(paused, key=f"after:{paused.key}", trigger=trigger))
+        gone = blocks.saying(notice("approval.gone", asker.language))
+        return _redraw(context, click.channel, click.message_ts, gone)
+    if approval.allows and (denies or click.action == blocks.ALLOW):
+        tools = [each.call.name for each in approval.checkpoint.proposals]
+        since = "" if denies or approval.state == "denied" else click.ts  # Deny takes it back
+        allow(context.table, context.settings, approval.question.place, tools, since)
+    _go_on(context, approval)
     if denies and approval.state == "started":
         context.tell(asker, "approval.too_late")
     shown = None
     while approval and (decided := card(approval, asker.language)) != shown:
-        _redraw(context, click, shown := decided)
+        _redraw(context, click.channel, click.message_ts, shown := decided)
         with contextlib.suppress(TableError):  # another click may have overruled this one
             approval = find(context.table, click.value)
     return None
+
+
+def signed_in(context: JobContext, id: str, card_ts: str, language: str) -> None:
+    """Let a turn that waited for a sign-in go on."""
+    approval = find(context.table, id)
+    if approval and approval.checkpoint.sign_in:
+        approval = _move(context.table, approval, ("pending",), "approved", context.job.key)
+        if approval:
+            _go_on(context, approval)
+            _redraw(context, approval.question.channel, card_ts, card(approval, language))
 
 
 def resume(table: Table, id: str, attempt: str) -> Checkpoint | None:
@@ -119,6 +141,31 @@ def resume(table: Table, id: str, attempt: str) -> Checkpoint | None:
     return approval.checkpoint.decided(approved=approval.state == "started")
 
 
+def _go_on(context: JobContext, approval: Approval) -> None:
+    if approval.state != "pending":  # by whichever click: the next job's claim sees to "once"
+        paused = approval.question
+        trigger = Resumed(paused.key, paused.origin, paused.first_trigger)
+        context.hand_over(replace(paused, key=f"after:{paused.key}", trigger=trigger))
+
+
+def _may_be_allowed(approval: Approval) -> bool:
+    return all(each.may_be_allowed for each in approval.checkpoint.proposals)
+
+
+def _sign_in_card(approval: Approval, language: str) -> Content:
+    """The whole room sees it, so it holds no link."""
+    if approval.expired:
+        return blocks.saying(notice("approval.expired", language))
+    state = "approved" if approval.state == "started" else approval.state
+    server, id = approval.checkpoint.sign_in, approval.question.key
+    words = notice(f"sign_in.{state}", language, server=server, minutes=OPEN_SECONDS // 60)
+    buttons = blocks.actions(
+        blocks.button(blocks.SIGN_IN, notice("button.new_link", language), id),
+        blocks.button(blocks.DENY, notice("button.cancel_sign_in", language), id),
+    )
+    return blocks.saying(words, buttons) if state == "pending" else blocks.saying(words)
+
+
 def _resumption(question: Question) -> Resumed:
     """The question is in the checkpoint; its raw form, files and all, is not needed twice."""
     first: FirstTrigger = question.first_trigger
@@ -130,11 +177,11 @@ def _resumption(question: Question) -> Resumed:
     return Resumed(question.key, question.origin, first)
 
 
-def _redraw(context: JobContext, click: Click, content: Content) -> None:
+def _redraw(context: JobContext, channel: str, ts: str, content: Content) -> None:
     try:
         context.slack.persistently().chat_update(
-            channel=click.channel,
-            ts=click.message_ts,
+            channel=channel,
+            ts=ts,
             text=content.text,
             blocks=list(content.blocks),
         )
@@ -144,14 +191,19 @@ def _redraw(context: JobContext, click: Click, content: Content) -> None:
 
 
 def _move(
-    table: Table, approval: Approval, origins: tuple[State, ...], state: State, by: str
+    table: Table,
+    approval: Approval,
+    origins: tuple[State, ...],
+    state: State,
+    by: str,
+    allows: bool = False,
 ) -> Approval | None:
     """Returns what is stored, whoever moved it."""
 
     def moved(old: Approval | None) -> Approval | None:
         if old is None or old.state not in origins or old.expired:
             return old
-        return replace(old, state=state, moved_by=by)
+        return replace(old, state=state, moved_by=by, allows=old.allows or allows)
 
     question = approval.question
     return _records(table).update(

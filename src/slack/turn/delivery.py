@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
-from src.jobs.types import Resumed
+from src.jobs.types import Resumed, Scheduled
 from src.runtime import log
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker
 from src.slack.reply.blocks import Content
 from src.slack.reply.posts import THREAD_GONE
 from src.slack.reply.writer import ReplyWriter
-from src.slack.turn import approval
+from src.slack.turn import approval, sign_in
 from src.slack.turn.attempt import Attempt
 from src.store.conversations import Conversation
 from src.store.table import TableError
@@ -30,10 +30,15 @@ def deliver(
 ) -> Result:
     """Show the final text, and then remember the turn. Raises if Slack may take it later."""
     context, question = attempt.context, attempt.question
-    if isinstance(result.outcome, Paused) and result.checkpoint:
+    paused = None
+    if isinstance(result.outcome, Paused) and (checkpoint := result.checkpoint):
         try:
-            paused = approval.pause(context.table, question, result.checkpoint)
-            card = approval.card(paused, asker.language)
+            if checkpoint.sign_in and isinstance(question.first_trigger, Scheduled):
+                sign_in.pause_task(context, asker, question, checkpoint.sign_in)
+                result = replace(result, outcome=Withdrawn("sign_in"))
+            else:
+                paused = approval.pause(context.table, question, checkpoint)
+                card = approval.card(paused, asker.language)
         except TableError:
             result = replace(result, outcome=Failed("no_storage"))
     if attempt.leases.contested:
@@ -48,6 +53,8 @@ def deliver(
         else:
             result = replace(result, outcome=Failed("undeliverable", {"code": error.code}))
             context.tell(asker, "undeliverable", code=error.code)
+    if paused and paused.checkpoint.sign_in and reply.posts:
+        sign_in.invite(context, asker, paused, reply.posts[-1])
     if result.checkpoint and not isinstance(result.outcome, Withdrawn):
         turn = result.checkpoint.turn
         try:

@@ -13,7 +13,8 @@ _ANYWHERE = {"section", "header", "context", "divider", "image", "rich_text", "a
 _KINDS = {
     "message": _ANYWHERE
     | {"markdown", "context_actions", "table", "data_table", "data_visualization"}
-    | {"plan", "task_card", "container", "carousel"},
+    | {"plan", "task_card", "container", "carousel"}
+    | {"input"},  # once refused there; see github.com/slackapi/bolt-python/issues/942
     "home": _ANYWHERE | {"input"},
     "modal": _ANYWHERE | {"input", "alert"},
 }
