@@ -24,6 +24,7 @@ provider:
   versionFunctions: false
   environment:
     DYNAMODB_TABLE_NAME: !Ref TableName
+    PUBLIC_URL: !GetAtt HttpApi.ApiEndpoint
   iam:
     role:
       # osls adds the function's logs and its failure queue.
@@ -59,6 +60,7 @@ functions:
         arn: !GetAtt FailureQueue.Arn
     events:
       - httpApi: POST /slack/events
+      - httpApi: GET /oauth/{page+} # where a browser signs in
       - schedule:
           name: ${self:service}-${sls:stage}-tick
           rate: rate(1 minute)

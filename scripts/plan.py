@@ -36,7 +36,9 @@ def plan(given: Mapping[str, str], secrets_path: str) -> Json:
     if settings.system_message:
         environment["SYSTEM_MESSAGE_FILE"] = PERSONA_FILE
     sandbox = sandbox_name(options.stage)
-    _check_size(environment | {"DYNAMODB_TABLE_NAME": table, "SANDBOX_FUNCTION_NAME": sandbox})
+    endpoint = f"https://{'x' * 10}.execute-api.{settings.aws_region}.amazonaws.com"
+    added = {"DYNAMODB_TABLE_NAME": table, "SANDBOX_FUNCTION_NAME": sandbox, "PUBLIC_URL": endpoint}
+    _check_size(added | environment)
     return {
         "environment": environment,
         "statements": bedrock_rights(settings),

@@ -86,6 +86,8 @@ def test_the_stacks_and_their_secrets_through_their_life(internet, checkout):
     assert "xray" not in json.dumps(account.template)
     lint(checkout / TEMPLATE)
     assert environment_of(account)["SANDBOX_FUNCTION_NAME"] == SANDBOX
+    assert environment_of(account)["PUBLIC_URL"] == {"Fn::GetAtt": ["HttpApi", "ApiEndpoint"]}
+    assert '"GET /oauth/{page+}"' in json.dumps(account.template)
     assert_shut_in(account.templates[SANDBOX])
     lint(checkout / "sandbox-stack" / TEMPLATE)
 
