@@ -114,6 +114,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     slack_native_streaming: Annotated[
         bool, about("Slack's stream methods instead of edits; some workspaces show two replies")
     ] = False
+    follow_threads: Annotated[bool, about("Follow-ups in a channel's thread need no mention")] = (
+        True
+    )
     max_len_slack: Annotated[int, about("Characters per message", ge=500)] = 3000
     bot_cursor: Annotated[str, about("Ends a reply while it is written", max_length=50)] = (
         ":robot_face:"

@@ -76,7 +76,7 @@ def test_retries_duplicates_twins_and_edits_give_one_answer(world, capsys):
     world.settle()
     assert_whole(world, turn, 20)
     assert len(world.models.prompts) == 1
-    assert capsys.readouterr().out.count('"dedup.skip"') == 3
+    assert capsys.readouterr().out.count('"dedup.skip"') == 4
 
 
 def test_an_edit_that_adds_the_mention_is_answered_unless_it_is_old(world):

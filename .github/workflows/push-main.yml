@@ -53,6 +53,7 @@ jobs:
           SLACK_APP_TOKEN: ${{ secrets.SLACK_APP_TOKEN }}
           SLACK_AGENT_VIEW: ${{ secrets.SLACK_AGENT_VIEW || vars.SLACK_AGENT_VIEW }}
           SLACK_NATIVE_STREAMING: ${{ secrets.SLACK_NATIVE_STREAMING || vars.SLACK_NATIVE_STREAMING }}
+          FOLLOW_THREADS: ${{ secrets.FOLLOW_THREADS || vars.FOLLOW_THREADS }}
           MAX_LEN_SLACK: ${{ secrets.MAX_LEN_SLACK || vars.MAX_LEN_SLACK }}
           BOT_CURSOR: ${{ secrets.BOT_CURSOR || vars.BOT_CURSOR }}
           REACTION_PROMPTS: ${{ secrets.REACTION_PROMPTS || vars.REACTION_PROMPTS }}

@@ -10,7 +10,7 @@ from pathlib import Path
 from src.cli import commands
 from src.cli.chat import TerminalChat
 from src.cli.screen import aside
-from src.commands.words import command_in
+from src.commands import command_in
 from src.config import ConfigError, Settings
 from src.core.text import decode
 from src.notices import notice

@@ -69,6 +69,11 @@ class _TerminalFront:
         self._chat.ask(typed)
         return CommandReply()
 
+    def retry(self, call: Call) -> CommandReply:
+        if not self._chat.conversation.turns():
+            return CommandReply(call.say("retry.nothing"))
+        return self.ask(call.say("retry.request"))
+
     def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
         # Unlike pathlib's, these two do not raise for an unknown `~user` or too long a name.
         path = os.path.expanduser(given[0]) if given else ""  # noqa: PTH111

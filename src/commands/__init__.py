@@ -16,7 +16,12 @@ from src.commands.call import Call, CommandReply, Front, Misuse, Refusal
 from src.commands.personal import forget
 from src.core.text import one_line
 
-__all__ = ["COMMANDS", "Call", "CommandReply", "Front", "Refusal", "forget", "run"]
+__all__ = ["COMMANDS", "Call", "CommandReply", "Front", "Refusal", "command_in", "forget", "run"]
+
+
+def command_in(message: str) -> str | None:
+    """What `run` takes, if the message is a command and not a question."""
+    return words.after_slash(message, COMMANDS)
 
 
 def run(call: Call, typed: str) -> CommandReply:
@@ -55,6 +60,7 @@ def _usage(call: Call, name: str) -> str:
 COMMANDS: dict[str, Callable[[Call, str], CommandReply]] = {
     "chat": conversation.chat,
     "image": conversation.image,
+    "retry": conversation.retry,
     "reset": conversation.reset,
     "history": conversation.history,
     "add": conversation.add,

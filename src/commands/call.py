@@ -60,6 +60,10 @@ class Front(Protocol):
         """Put a question to the agent, in the person's own conversation."""
         ...
 
+    def retry(self, call: "Call") -> CommandReply:
+        """Have the person's latest question answered again."""
+        ...
+
     def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
         """The files that come with `ref add`, and the words of `given` that do not name them."""
         ...

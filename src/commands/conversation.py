@@ -28,11 +28,21 @@ def image(call: Call, description: str) -> CommandReply:
     return call.front.ask(call.say("draw", description=description))
 
 
+def retry(call: Call, rest: str) -> CommandReply:
+    if rest:
+        raise Misuse
+    return call.front.retry(call)
+
+
 def reset(call: Call, rest: str) -> CommandReply:
     if rest:  # "/reset the counter in this code" is not meant for us
         raise Misuse
     place = _meant(call)
     Conversation(call.table, call.settings, place).reset(call.ts)
+    if place.direct and place.thread:  # the top level has copies of its turns
+        Conversation(call.table, call.settings, replace(place, thread=None)).edit(
+            lambda turns: [t for t in turns if t.thread != place.thread or t.ts > call.ts]
+        )
     return CommandReply(call.say("reset.thread" if place.thread else f"reset.{call.front.name}"))
 
 

@@ -2,19 +2,22 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from src.core.text import QUOTED, QUOTES, SWITCHES, unquoted
 
 _WORD = re.compile(rf"(?:(\w++)\s*+=\s*+)?({QUOTED}|(?:\\ |\S)+)")
 # `/reset` and `/ai reset`, but not `/etc/hosts`.
-_COMMAND = re.compile(r"/(?:ai\b)?\s*((?:[a-z]+(?:\s.*)?)?)", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"/(ai\b)?\s*((?:[a-z]+(?:\s.*)?)?)", re.IGNORECASE | re.DOTALL)
 
 
-def command_in(message: str) -> str | None:
-    """What follows the slash, if the message is a command and not a question."""
-    match = _COMMAND.fullmatch(message.strip())
-    return match[1] if match else None
+def after_slash(message: str, commands: Collection[str]) -> str | None:
+    """What follows the slash, unless the message is a question such as "/tmp is full"."""
+    if not (match := _COMMAND.fullmatch(message.strip())):
+        return None
+    name, rest = first_word(match[2])
+    is_mistyped = not rest and difflib.get_close_matches(name[:40], commands, cutoff=0.7)
+    return match[2] if match[1] or not name or name in commands or is_mistyped else None
 
 
 def first_word(text: str) -> tuple[str, str]:

@@ -67,6 +67,10 @@ class Mailbox:
             return self._read().waiting
         return []
 
+    def is_busy(self) -> bool:
+        contents = self._read()
+        return bool(contents.running or contents.waiting)
+
     def mark_joined(self, keys: Collection[str]) -> None:
         """These have been answered along with the running turn."""
         with contextlib.suppress(TableError):

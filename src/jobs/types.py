@@ -50,9 +50,11 @@ def message_key(channel: str, ts: str) -> str:
 
 
 class Posted(Struct, frozen=True, tag=True):
-    """A mention or a direct message."""
+    """A mention, a direct message, or a follow-up: a reply in a thread that mentions nobody."""
 
     message: RawMessage
+    is_follow_up: bool = False
+    may_lack_files: bool = False  # as `app_mention` sometimes does
 
 
 class Commanded(Struct, frozen=True, tag=True):
@@ -119,11 +121,25 @@ class Question(_Job, frozen=True, kw_only=True):
     trigger: Trigger
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
     action_token: str = ""  # opens Slack's search for a short while; never kept beyond the job
+    redoes: str = ""  # the key of the question, if this answers it again in the same reply
 
     @property
     def origin(self) -> str:
         """The key under which the question and its whole answer are remembered."""
-        return self.trigger.origin if isinstance(self.trigger, Resumed) else self.key
+        return self.trigger.origin if isinstance(self.trigger, Resumed) else self.reply_key
+
+    @property
+    def reply_key(self) -> str:
+        """The key that marks the posts of its reply. After an approval, a new reply begins."""
+        return self.key if isinstance(self.trigger, Resumed) else self.redoes or self.key
+
+    @property
+    def is_redo(self) -> bool:
+        return self.reply_key != self.key
+
+    @property
+    def is_follow_up(self) -> bool:
+        return isinstance(self.trigger, Posted) and self.trigger.is_follow_up
 
     @property
     def first_trigger(self) -> FirstTrigger:
@@ -200,7 +216,14 @@ class MessageRevised(_Job, frozen=True, kw_only=True):
     """Somebody has edited or deleted a message of theirs, at `ts`."""
 
     message_ts: str
-    message: RawMessage | None = None  # none if deleted
+    message: RawMessage | None = None  # none if deleted; in a channel, nothing but its `ts`
+    reworded: bool = False  # a person has changed its text
+
+
+class ThreadReply(_Job, frozen=True, kw_only=True):
+    """It may be a follow-up. Most are not meant for the bot, so this holds none of its words."""
+
+    action_token: str = ""
 
 
 class StopPressed(_Job, frozen=True, kw_only=True):
@@ -237,5 +260,5 @@ class ShortcutUsed(_Job, frozen=True, kw_only=True):
 
 
 ViewJob = HomeOpened | ViewUsed | ShortcutUsed
-Control = Command | Click | Reaction | MessageRevised | StopPressed | Opened | ViewJob
+Control = Command | Click | Reaction | MessageRevised | ThreadReply | StopPressed | Opened | ViewJob
 Job = Question | Control | GuestSeen | ChannelChanged

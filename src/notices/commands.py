@@ -8,6 +8,7 @@ _USAGE = {
         "질문하고 저와의 1:1 대화에서 답을 받습니다",
     ),
     "image": ("<description>", "Have a picture drawn there", "1:1 대화에서 그림을 그려 드립니다"),
+    "retry": ("", "Answer your latest question again", "마지막 질문에 다시 답합니다"),
     "reset": ("", "Forget the conversation", "대화를 잊고 새로 시작합니다"),
     "history": ("[page]", "Show the remembered conversation", "기억하고 있는 대화를 봅니다"),
     "add": ("user|assistant <text>", "Add a message to it", "대화에 메시지를 추가합니다"),
@@ -218,6 +219,15 @@ _SAID = {
     # What is one's own.
     "memos": ("Your memos:", "내 메모:"),
     "memos.channel": ("Your memos in this channel:", "이 채널에 저장한 내 메모:"),
+    "retry.request": ("Answer my last request again.", "마지막 요청에 다시 답해 줘."),
+    "retry.begun": (
+        "I am answering it again, in its thread.",
+        "그 질문의 스레드에서 다시 답하겠습니다.",
+    ),
+    "retry.nothing": (
+        "I have no question of yours here to answer again.",
+        "여기에는 다시 답할 질문이 없습니다.",
+    ),
     "memos.everyone": ("The memos in this channel:", "이 채널에 저장된 메모:"),
     "memos.deleted": ("Deleted the memo.", "메모를 삭제했습니다."),
     "memos.unknown": (

@@ -23,10 +23,13 @@ class Timings(Struct, frozen=True, kw_only=True):
     first_preview_pause: float = 0.6
     open_modal: float = 1.2  # on the request path, which has three in all
     channel_name_wait: float = 0.6  # a large room takes long to vet, and tools take an id too
+    listing_pause: float = 0.5  # between looks for a message that has only just been sent
+    late_files: float = 1.5  # that a first word waits to learn whether its mention had files
     rights_max_age: float = 60
 
     # A turn
     longest_turn: float = 30 * 60
+    correction_window: float = 5 * 60  # an edit so soon after asking is answered
     join_grace: float = 10  # for threads that were told to stop
     attachments: float = 10  # before the first hop; what takes longer is left to the tools
     voice_clip: float = 60  # longer, since without it there is no question

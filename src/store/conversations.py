@@ -1,5 +1,6 @@
 """The turns of a conversation, tool calls included."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 
@@ -19,6 +20,7 @@ MAX_BYTES = 350_000  # DynamoDB's limit is 400 KB an item
 MAX_LINKS = 150  # per turn
 _REVISION_SECONDS = 3 * 3600  # longer than a turn can wait, run and stay paused
 _MAX_REVISION_BYTES = 150_000
+_MAX_OUTDATED = 200
 
 
 class UserInput(Struct, frozen=True, omit_defaults=True):
@@ -50,11 +52,17 @@ class StoredTurn(Struct, frozen=True, kw_only=True, omit_defaults=True):
     posts: tuple[str, ...] = ()  # the `ts` of each message of the answer
     checksum: int | None = None  # sum over what people had written in the thread
     revised_at: float = 0  # it is up to date with the revisions until then
+    thread: str = ""  # among top-level direct messages: the thread that it was copied from
 
     @property
     def sources(self) -> set[str]:
         """The `ts` of the question, and of the messages that joined it."""
         return {message.source for message in self.messages if message.source}
+
+    @property
+    def last_ts(self) -> str:
+        """It may have read any message up to this one."""
+        return max([self.ts, *self.sources])
 
     def with_input(self, said: UserInput) -> "StoredTurn":
         return replace(
@@ -87,7 +95,7 @@ class StoredTurn(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def revised(self, revisions: Mapping[str, Revision]) -> "StoredTurn":
         """After the edits and deletions that it may have read the old words of."""
-        last = max([self.ts, *self.sources])
+        last = self.last_ts
         new = {ts: r for ts, r in revisions.items() if r.noted_at > self.revised_at and ts <= last}
         if not new:
             return self
@@ -98,6 +106,7 @@ class StoredTurn(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Remembered(Struct, frozen=True, omit_defaults=True):
     turns: list[StoredTurn] = []
     revisions: dict[str, Revision] = {}  # by the message's `ts`
+    outdated: dict[str, float] = {}  # the same without words: when each message last changed
 
     @property
     def revised_at(self) -> float:
@@ -122,11 +131,33 @@ class Conversation:
         """The `ts` before which nothing counts, in Slack either."""
         return Records(self._table, "reset", str).get(self._key) or ""
 
-    def remember(self, turn: StoredTurn) -> None:
-        """Add the turn, or replace an earlier attempt at it. A reset since it was asked wins."""
-        if turn.ts > self.reset_at():
-            turn = replace(turn, messages=history.storable(turn.messages))
-            self.edit(lambda turns: [*(each for each in turns if each.key != turn.key), turn])
+    def remember(self, turn: StoredTurn, read_at: float = math.inf) -> list[StoredTurn]:
+        """Add the turn, or replace an earlier attempt at it. Returns all, or none after a reset.
+
+        `read_at` is when it read its thread. It is left out if that has been outdated since.
+        """
+        if turn.ts <= self.reset_at():
+            return []
+        turn = replace(turn, messages=history.storable(turn.messages))
+
+        def added(old: Remembered) -> Remembered:
+            others = [each for each in old.turns if each.key != turn.key]
+            if any(ts <= turn.last_ts and at > read_at for ts, at in old.outdated.items()):
+                return replace(old, turns=others)
+            return replace(old, turns=[*others, turn])
+
+        return self._update(added).turns
+
+    def outdate(self, ts: str, at: float) -> None:
+        """Erase a thread's turns that read a message which has changed. Slack has the rest."""
+
+        def without(old: Remembered) -> Remembered:
+            changes = old.outdated | {ts: max(at, old.outdated.get(ts, 0))}
+            newest = sorted(changes.items(), key=lambda pair: pair[1])[-_MAX_OUTDATED:]
+            turns = [turn for turn in old.turns if turn.last_ts < ts]
+            return replace(old, turns=turns, outdated=dict(newest))
+
+        self._update(without)
 
     def edit(self, change: Callable[[list[StoredTurn]], list[StoredTurn]]) -> None:
         self._update(lambda old: replace(old, turns=change(old.turns)))
@@ -153,24 +184,25 @@ class Conversation:
 
     def _update(
         self, change: Callable[[Remembered], Remembered], keep_unreadable: bool = True
-    ) -> None:
+    ) -> Remembered:
         def changed(old: Remembered | None) -> Remembered | None:
             new = change(old or Remembered())
             turns = sorted(_revised(new.turns, new.revisions), key=lambda turn: turn.ts)
-            fitted = self._fit(turns, _recent(new.revisions))
+            fitted = self._fit(replace(new, turns=turns, revisions=_recent(new.revisions)))
             return fitted if fitted != Remembered() else None
 
-        self._records.update(
+        stored = self._records.update(
             self._key, changed, ttl=self._ttl, user=self._owner, keep_unreadable=keep_unreadable
         )
+        return stored or Remembered()
 
-    def _fit(self, turns: list[StoredTurn], revisions: dict[str, Revision]) -> Remembered:
-        limit = self._limit
+    def _fit(self, whole: Remembered) -> Remembered:
+        turns, limit = whole.turns, self._limit
         while True:
             kept = history.trim_turns([turn.messages for turn in turns], limit)
             newest = zip(turns[len(turns) - len(kept) :], kept, strict=True)
             turns = [replace(turn, messages=messages) for turn, messages in newest]
-            fitted = Remembered(turns, revisions)
+            fitted = replace(whole, turns=turns)
             if len(msgspec.json.encode(fitted)) <= MAX_BYTES or limit < 1000:
                 return fitted
             if any(turn.links for turn in turns[:-3]):  # old addresses go before any words do

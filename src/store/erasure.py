@@ -5,6 +5,7 @@ import contextlib
 from src.config import Settings
 from src.core.people import Place
 from src.store.conversations import Conversation, mark_reset
+from src.store.latest import key_of
 from src.store.memos import Memos
 from src.store.records import UnreadableRecord
 from src.store.spending import Spending
@@ -20,6 +21,7 @@ def erase(table: Table, settings: Settings, user: str, ts: str) -> None:
     # The index may lag, so what has a known key does not wait to be listed.
     ids = {f"preferences#{user}", f"memos#{user}", f"memo-channels#{user}", f"tasks#{user}"}
     ids.add(f"sign-in#{user}")
+    ids |= {f"spans#{user}", f"latest#{key_of(home)}"}
     ids |= {item.id for item in table.listed_under(user)}
     for id in ids:
         kind, _, key = id.partition("#")

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol
 
@@ -109,6 +110,7 @@ class ToolContext(Struct, frozen=True, kw_only=True):
     workspace: Workspace | None = None  # none in the terminal
     actions: Actions | None = None  # the same
     unattended: bool = False  # a scheduled run
+    may_stay_silent: Callable[[], bool] | None = None  # for a follow-up: until a mention joins it
     links: KnownLinks = field(default_factory=KnownLinks)
     counts: Counts = field(default_factory=Counts)
     folder: Folder = field(default_factory=Folder)  # of `python_exec`

@@ -33,8 +33,9 @@ from src.store.spending import OverBudget
 from src.store.table import TableError
 from src.tools import built_in, python
 from src.tools.context import ToolContext
+from src.tools.silence import stay_silent
 from src.tools.toolbox import Toolbox, awaiting_sign_in
-from src.turn import prompt
+from src.turn import prompt, silence
 from src.turn.attachments import Attachments
 from src.turn.budget import Metered
 from src.turn.checkpoint import Checkpoint
@@ -49,6 +50,7 @@ from src.turn.outcome import (
     Result,
     Stopped,
     Truncated,
+    Withdrawn,
 )
 
 _warm: set[str] = set()
@@ -77,7 +79,13 @@ def run(
 ) -> Result:
     """What was written before a stop or a failure is kept. Raises only if the reader is gone."""
     context = replace(context, folder=Folder())  # the checkpoint's pending calls fill it again
-    return _Run(context, start, hooks).to_the_end(earlier)
+    if context.may_stay_silent is None:
+        return _Run(context, start, hooks).to_the_end(earlier)
+    held = silence.HeldBack(hooks.show)
+    result = _Run(context, start, replace(hooks, show=held.show)).to_the_end(earlier)
+    if not isinstance(result.outcome, Withdrawn):
+        held.release()
+    return result
 
 
 def pseudonym(user: str) -> str:
@@ -104,7 +112,9 @@ class _Run:
         spawn(python.start_early, context)
         try:
             warm_up(settings)  # SDKs trip over modules that another thread is loading
-            tools = (*built_in(), *mcp.tools(context)) if context.preferences.agent else ()
+            tools = (
+                (*built_in(), *mcp.tools(context)) if context.preferences.agent else (stay_silent,)
+            )
             toolbox = Toolbox(tools, context)
             self._catch_up(toolbox)
             request, steps = _request(context, earlier), settings.agent_max_steps
@@ -200,6 +210,8 @@ class _Run:
             output_tokens=hop.usage.output_tokens,
         )
         self._unfinished.clear()
+        if silence.is_chosen(hop.message, self._now, self._context):
+            raise silence.Silence
         if hop.message.calls:
             self._said, spent = hop.message, time.monotonic() - self._began
             needed = min(spent, toolbox.longest_effect(hop.message.calls))
@@ -237,6 +249,8 @@ class _Run:
 
     def _outcome_of(self, error: Exception) -> Outcome:
         match error:
+            case silence.Silence():
+                return Withdrawn("silent")
             case Interrupted(reason="timeout"):
                 return OutOfTime(self._progressed)
             case Interrupted():

@@ -53,6 +53,9 @@ class Desk:
     def ask(self, typed):
         return commands.CommandReply(f"asked {typed}")
 
+    def retry(self, call):
+        return self.ask("again")
+
     def pictures(self, given):
         return LocalFiles(self.attached), given
 

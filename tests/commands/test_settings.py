@@ -4,8 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from src.commands import COMMANDS
-from src.commands.words import command_in
+from src.commands import COMMANDS, command_in
 from src.core.people import Place
 from src.store.preferences import Preferences, load_preferences
 from tests.stack.drawing import picture
@@ -129,6 +128,8 @@ def test_references(ai, tmp_path):
 def test_a_path_is_no_command():
     assert [command_in(text) for text in ("/ai Set x", "/reset", "/ai")] == ["Set x", "reset", ""]
     assert command_in("/etc/hosts is what?") is command_in("reset") is None
+    assert command_in("/tmp is full") is command_in("/var") is command_in("/user가 뭐야") is None
+    assert [command_in(text) for text in ("/rest", "/ai tmp is full")] == ["rest", "tmp is full"]
 
 
 _WORDS = "set clear add remove cancel user model size prefix label= = ² 1 -1 “ ' {0} \\".split()  # noqa: SIM905

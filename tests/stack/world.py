@@ -23,7 +23,13 @@ from tests.stack.speech import Speech
 from tests.stack.tavily import Tavily
 
 # A busy machine is not an outage. A test of a timeout shortens the one that it is about.
-PATIENT = {"table_timeout": 30, "slack_timeout": 60, "channel_name_wait": 30, "open_modal": 30}
+PATIENT = {
+    "table_timeout": 30,
+    "slack_timeout": 60,
+    "channel_name_wait": 30,
+    "open_modal": 30,
+    "late_files": 30,
+}
 IMPATIENT = {"slack_patience": 0, "slack_rate_window": 0, "table_rest": 0}  # an outage fails a try
 SHORT_LEASE = {"lease": 3, "renew_every": 0.2, "stop_poll": 0.1}  # for a test that kills a process
 
@@ -216,6 +222,12 @@ class World:
         event = (self.slack.message_event if direct else self.slack.app_mention)(message)
         return Turn(self.slack, message, event)
 
+    def compose_plain(self, text, *, thread=None, user="U01", **extra):
+        """The same in a channel without a mention, for which only `message` comes."""
+        thread = getattr(thread, "message", thread)
+        message = self.slack.add(getattr(thread, "channel", "C01"), user, text, thread, **extra)
+        return Turn(self.slack, message, self.slack.message_event(message))
+
     def send(self, turn, retry=0):
         """Deliver the turn's event, without waiting for the answer."""
         turn.status = self.event(turn.event, event_id=turn.event_id, retry=retry)["statusCode"]
@@ -309,15 +321,14 @@ class World:
         return response
 
     def revise(self, message, text=None):
-        """Edit a message or, with no text, delete it. Slack tells the bot in direct messages."""
+        """Edit a message or, with no text, delete it. Slack tells the bot."""
         message = getattr(message, "message", message)
         if text is None:
             self.slack.delete(message)
         else:
             self.slack.edit(message, text)
         tell = self.slack.message_deleted if text is None else self.slack.message_changed
-        if message.channel.startswith("D"):
-            assert self.event(tell(message))["statusCode"] == 200
+        assert self.event(tell(message))["statusCode"] == 200
 
     def tick(self):
         self.functions.invoke({"tick": True})

@@ -24,6 +24,11 @@ NEEDS = (
     Need("", methods="views.publish views.open views.update", events="app_home_opened"),
     Need("app_mentions:read", events="app_mention"),
     Need("im:history", events="message.im"),
+    Need(  # follow-ups, edits and deletions, and the mentions for which no `app_mention` comes
+        "channels:history groups:history mpim:history",
+        events="message.channels message.groups message.mpim",
+        when=lambda settings: settings.follow_threads,
+    ),
     Need(
         "chat:write",
         methods="chat.postMessage chat.postEphemeral chat.update chat.delete "

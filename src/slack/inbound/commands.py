@@ -28,7 +28,7 @@ from src.slack.reading.text import files_of
 from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private
 from src.slack.reply.posts import Posts, ReplyTarget
-from src.slack.turn import sign_in
+from src.slack.turn import corrections, late_files, sign_in
 from src.store.conversations import StoredTurn
 
 FORGET, KEEP = "forget", "keep"
@@ -144,9 +144,14 @@ class _SlackFront:
         is_in_sight = channel == job.channel and not job.thread_ts
         return CommandReply("" if is_in_sight else notice("command.asked", language))
 
+    def retry(self, call: Call) -> CommandReply:
+        is_asked = corrections.retry(self._context, call.say("retry.request"))
+        return CommandReply(call.say("retry.begun" if is_asked else "retry.nothing"))
+
     def pictures(self, given: list[str]) -> tuple[Files, list[str]]:
         slack = self._context.slack
-        details = [resolved(slack, each) for each in files_of({"files": self._attached})]
+        attached = self._attached or late_files.of_command(self._context)
+        details = [resolved(slack, each) for each in files_of({"files": attached})]
         files = SlackFiles(slack, self._job.channel, None, attached=map(attachment, details))
         files.add(files.asked_about(), details)
         return files, given

@@ -5,9 +5,6 @@ Each may be tried again after a crash or an outage, and then does no more than i
 
 import contextlib
 
-from msgspec.structs import replace
-
-from src.jobs.mailbox import Mailbox
 from src.jobs.types import (
     Click,
     Command,
@@ -19,25 +16,22 @@ from src.jobs.types import (
     Reacted,
     Reaction,
     StopPressed,
+    ThreadReply,
     ViewJob,
-    message_key,
 )
 from src.notices import EXAMPLES, notice
 from src.runtime import log
 from src.slack.api.client import SlackError
-from src.slack.api.message import SlackMessage, read_thread
+from src.slack.api.message import read_thread
 from src.slack.home import routing
-from src.slack.inbound import admission, commands, scheduled
+from src.slack.inbound import admission, commands, follow_ups, revisions, scheduled
 from src.slack.inbound.events import instruction_for
 from src.slack.job_context import Asker, JobContext
-from src.slack.reading.audience import Audience
-from src.slack.reading.transcript import Transcript
 from src.slack.reply import blocks, private, signature
 from src.slack.turn import approval, sign_in
 from src.store import stops
 from src.store.activity import record_feedback
 from src.store.claims import Claim
-from src.store.conversations import Conversation, Revision
 from src.store.table import TableError
 from src.turn.report import count
 from src.turn.runner import pseudonym
@@ -45,13 +39,18 @@ from src.turn.runner import pseudonym
 
 def handle(context: JobContext, job: Control, *, gave_up: bool = False) -> None:
     """Raises unless it is done or its sender has been told why not."""
+    if isinstance(job, ThreadReply):
+        follow_ups.consider(context, job)
+        return
+    if isinstance(job, MessageRevised) and not revisions.concerns_the_bot(context, job):
+        return
     claim = Claim(context.table, job.key, context.settings.timings.lease)
     if not claim.take(after_failure=gave_up):
         return
     try:
         asker = context.identify()
         if isinstance(job, MessageRevised):  # nobody waits for it, and late is better than never
-            _revise(context, asker, job)
+            revisions.apply(context, asker, job)
         elif isinstance(job, ViewJob) and not gave_up:
             routing.handle(context, asker, job)
         elif not gave_up:
@@ -107,22 +106,6 @@ def _carry_out(context: JobContext, asker: Asker, job: Control) -> None:
             _ask_about_message(context, job)
         case Opened():
             _suggest_prompts(context, asker, job)
-
-
-def _revise(context: JobContext, asker: Asker, job: MessageRevised) -> None:
-    place, edited = replace(job.place, in_thread=bool(job.thread_ts)), None
-    if job.message is None:
-        key = message_key(job.channel, job.message_ts)
-        Mailbox(context.services, place).withdraw(key)
-        approval.erase(context.table, key)
-    else:
-        bot_user, message = context.directory.installation.bot_user, SlackMessage.of(job.message)
-        transcript = Transcript(context, Audience(context, place), asker.person, bot_user)
-        transcript.learn_names([message])
-        edited = transcript.as_input(message)
-    conversation = Conversation(context.table, context.settings, place)
-    if job.message_ts > conversation.reset_at():
-        conversation.revise(job.message_ts, Revision(float(job.ts), edited))
 
 
 def _stop(context: JobContext, asker: Asker, click: Click) -> None:

@@ -3,7 +3,7 @@
 import re
 import time
 
-from src.commands.words import command_in
+from src.commands import command_in
 from src.config import Settings
 from src.jobs.types import (
     Click,
@@ -17,6 +17,7 @@ from src.jobs.types import (
     Reaction,
     Sender,
     StopPressed,
+    ThreadReply,
     message_key,
 )
 from src.slack.api.client import Json
@@ -25,12 +26,11 @@ from src.slack.inbound.admission import channel_allowed, is_listed, sender_liste
 from src.store.claims import KEPT_SECONDS
 
 ANY = re.compile("")  # a listener for every name, such as that of a renamed slash command
+_MENTION = re.compile(r"<@(\w+)|<!(here|channel|everyone|group|subteam)")
 
 
 def from_message(body: Json, settings: Settings) -> Job | None:
     event, installation = body["event"], _installation(body)
-    if event["type"] == "message" and event.get("channel_type") != "im":
-        return None  # a mention's twin, or not meant for the bot
     if event.get("subtype") in ("message_changed", "message_deleted"):
         return _from_revision(body, settings)
     sender = _sender(body)
@@ -54,23 +54,30 @@ def from_message(body: Json, settings: Settings) -> Job | None:
         "installation": installation,
         "thread_ts": thread if thread != ts else None,
     }
+    token = (event.get("assistant_thread") or {}).get("action_token") or event.get("action_token")
+    named = mentioned(event.get("text") or "")
+    is_mention = event["type"] == "app_mention"  # its twin, a `message`, has the same key
+    if not (is_mention or _is_direct(event) or (installation and installation.bot_user in named)):
+        reply = ThreadReply(action_token=token or "", **common)
+        may_follow_up = (
+            settings.follow_threads and reply.thread_ts and not (named or sender.bot_ids)
+        )
+        return reply if may_follow_up and is_listed(settings, reply) else None
     text = re.sub(
         rf"^\s*<@{installation and installation.bot_user}(\|[^>]*)?>", "", event.get("text") or ""
     ).strip()
     if not sender.bot_ids and (command := command_in(text)) is not None:
         return _unless_silenced(Command(text=command, message=message, **common), settings)
-    token = (event.get("assistant_thread") or {}).get("action_token") or event.get("action_token")
-    question = Question(
-        trigger=Posted(message), reply_to=thread or ts, action_token=token or "", **common
-    )
+    posted = Posted(message, may_lack_files=is_mention and not event.get("files"))
+    question = Question(trigger=posted, reply_to=thread or ts, action_token=token or "", **common)
     return _unless_silenced(question, settings)
 
 
 def _from_revision(body: Json, settings: Settings) -> Job | None:
-    """Only a person's own words count: the bot's edits and Slack's unfurls come this way too."""
+    """The bot's own edits and Slack's unfurls come this way too, and do not count."""
     event, installation = body["event"], _installation(body)
     old, new = event.get("previous_message") or {}, event.get("message")
-    user = old.get("user") or (new or {}).get("user")
+    user = old.get("user") or (new or {}).get("user") or old.get("bot_id")
     if new and new.get("subtype") == "tombstone":  # a deleted root whose replies remain
         new = None
     if not user or (installation and user == installation.bot_user):
@@ -78,17 +85,30 @@ def _from_revision(body: Json, settings: Settings) -> Job | None:
     if new and old and SlackMessage.of(new).checksum == SlackMessage.of(old).checksum:
         return None
     ts, thread = event.get("deleted_ts") or event["message"]["ts"], (new or old).get("thread_ts")
+    is_direct = _is_direct(event)
     job = MessageRevised(
         key=f"revised:{message_key(event['channel'], ts)}:{event['ts']}",
         channel=event["channel"],
-        sender=Sender(user),
+        sender=Sender(user, in_shared_channel=bool(body.get("is_ext_shared_channel"))),
         ts=event["ts"],
         installation=installation,
         thread_ts=thread if thread != ts else None,
         message_ts=ts,
-        message=new and _contents(new),
+        message=new and (_contents(new) if is_direct else {"ts": ts}),
+        reworded=bool(new and new.get("text") != old.get("text") and not new.get("bot_id")),
     )
-    return job if is_listed(settings, job) else None
+    # In a channel the bot also reads those who may not ask, so their erasures count.
+    counts = is_listed(settings, job) if is_direct else channel_allowed(settings, job.channel)
+    return job if counts else None
+
+
+def mentioned(text: str) -> set[str]:
+    """The ids of the people that it mentions, and the kinds of group."""
+    return {user or group for user, group in _MENTION.findall(text)}
+
+
+def _is_direct(event: Json) -> bool:
+    return event.get("channel_type") == "im"
 
 
 def _contents(message: Json) -> Json:

@@ -15,6 +15,8 @@ from src.core import history
 from src.core.files import Attachment
 from src.core.messages import Message, Text
 from src.core.people import Place
+from src.core.quoting import in_quotes
+from src.core.text import one_line
 from src.jobs.types import message_key
 from src.runtime import log
 from src.runtime.tasks import spawn
@@ -25,12 +27,18 @@ from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript, newest_that_fit
 from src.store.conversations import Conversation, Remembered, StoredTurn
 from src.store.memos import Memo
+from src.store.spans import Span, spans_of
 from src.store.table import TableError
 from src.turn import prompt
 from src.turn.attachments import spoken
 
 UNREAD = "[The thread could not be read just now. fetch_thread_history may work.]"
 GAP = "[{count} earlier messages are left out here. fetch_thread_history has them.]"
+EXPIRED = (
+    "[You talked with this person until {until}, and that conversation is not shown here. If they "
+    'refer to it, read_history(since="{since}") brings it back, your answers included.]'
+)
+IN_THREAD = "[The next request was made in the thread under {root}.]"
 
 
 class Recalled(Struct, frozen=True):
@@ -38,6 +46,7 @@ class Recalled(Struct, frozen=True):
 
     remembered: Remembered = Remembered()
     reset_at: str = ""
+    expired: Span | None = None  # the direct conversation before this one
     memos: list[Memo] = []
 
 
@@ -67,12 +76,16 @@ def recall(context: JobContext, place: Place) -> Recalled:
     conversation = Conversation(context.table, context.settings, place)
     with contextlib.suppress(TableError):
         reading = spawn(conversation.read)
-        reset_at, remembered = conversation.reset_at(), Remembered()
+        top_level = spawn(_top_level, context, place) if place.direct and place.thread else None
+        spans = spawn(spans_of, context.table, place.user) if place.direct else None
+        reset_at, remembered, expired = conversation.reset_at(), Remembered(), None
         with contextlib.suppress(TableError):  # a reset holds even if the turns are unreadable
             remembered = reading.result()
-            if place.direct and place.thread and not reset_at:
-                remembered = _after_the_top_level(context, place, remembered)
-        return Recalled(remembered, reset_at)
+            if top_level and not reset_at:
+                remembered = _after_the_top_level(top_level.result(), place, remembered)
+            if spans and (known := spans.result()) and not place.thread:
+                expired = _since(reset_at, known.expired(remembered.turns))
+        return Recalled(remembered, reset_at, expired)
     return Recalled()
 
 
@@ -103,7 +116,9 @@ def earlier_than(
     if shown and in_table:
         limit //= 2
     kept = history.trim_turns([each.messages for each in in_table], limit)
-    messages = [message for each in kept for message in each]
+    messages = _expiry_note(recalled.expired, transcript.asker.timezone)
+    for index, each in enumerate(kept, len(in_table) - len(kept)):
+        messages += [*_thread_note(in_table, index), *each]
 
     current = [each for each in stored if _is_current(each, thread or [], transcript, turn.ts)]
     root = [message for message in shown[:1] if message.ts == job.thread_ts]
@@ -124,9 +139,36 @@ def earlier_than(
     )
 
 
-def _after_the_top_level(context: JobContext, place: Place, below: Remembered) -> Remembered:
+def _since(reset_at: str, span: Span | None) -> Span | None:
+    return Span(max(span.first, reset_at), span.last) if span and span.last > reset_at else None
+
+
+def _expiry_note(span: Span | None, timezone: str) -> list[Message]:
+    if span is None:
+        return []
+    since = prompt.local_time(span.first, timezone).partition(" ")[2].replace(" ", "T")
+    until = prompt.local_time(span.last, timezone)
+    return [Message.of("user", EXPIRED.format(since=since, until=until))]
+
+
+def _thread_note(turns: Sequence[StoredTurn], index: int) -> list[Message]:
+    """Turns are in order of time, so "shorter, please" may not mean the answer just before it."""
+    thread = turns[index].thread
+    if not thread or (index and thread in (turns[index - 1].ts, turns[index - 1].thread)):
+        return []
+    root = next((turn.messages[0].text for turn in turns if turn.ts == thread), None)
+    words = in_quotes(one_line(root, 160), {}) if root else "an earlier message"
+    return [Message.of("user", IN_THREAD.format(root=words))]
+
+
+def _top_level(context: JobContext, place: Place) -> list[StoredTurn]:
+    return Conversation(context.table, context.settings, replace(place, thread=None)).turns()
+
+
+def _after_the_top_level(
+    turns: Sequence[StoredTurn], place: Place, below: Remembered
+) -> Remembered:
     """A thread under a direct message goes on from the conversation that led to it."""
-    turns = Conversation(context.table, context.settings, replace(place, thread=None)).turns()
     if not any(turn.ts == place.thread for turn in turns):
         return below
     # Events keep these up to date, and the messages that joined them are not in the thread.

@@ -54,7 +54,7 @@ class ReplyWriter:
         self._status = Status(slack, settings, question)
         # A question that was not typed has our clock's time, which may be ahead of Slack's.
         since = float(question.ts) - (0 if question.typed else _CLOCK_SKEW)
-        marks = Marks(question.key, question.origin)
+        marks = Marks(question.reply_key, question.origin)
         target = ReplyTarget(question.channel, question.reply_to, marks, since)
         # Slack streams only in a thread, only to a person, and has no place for a heading.
         can_stream = question.reply_to and not (question.sender.bot_ids or question.heading)

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 
 from src.core.links import KnownLinks
 from src.jobs.types import Posted, Question, Resumed, Scheduled
+from src.runtime.tasks import spawn
 from src.slack.acting.actions import SlackActions
 from src.slack.api.files import SlackFiles
 from src.slack.api.message import SlackMessage
@@ -15,7 +16,7 @@ from src.slack.reading.conversation import Recalled, earlier_than
 from src.slack.reading.transcript import Transcript
 from src.slack.reading.workspace import SlackWorkspace
 from src.slack.reply.writer import ReplyWriter
-from src.slack.turn import loading
+from src.slack.turn import late_files, loading, remembering
 from src.slack.turn.attempt import Attempt
 from src.slack.turn.steering import Steering
 from src.store.spending import Spending
@@ -61,6 +62,11 @@ def load_and_run(
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
     files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
     workspace = SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at)
+    steering = Steering(context, question, transcript, waiting, files, links)
+    looking = late_files.look_for(context, question, thread)
+    check = late_files.FileCheck(
+        looking, context.settings.timings.late_files, attempt.work, reply.show
+    )
     tools = ToolContext(
         settings=context.settings,
         preferences=asker.preferences,
@@ -68,17 +74,20 @@ def load_and_run(
         place=question.place,
         language=asker.language,
         turn=question.origin,
-        deadline=attempt.work,
+        deadline=check.work,
         table=context.table,
         spending=spending,
         files=files,
         workspace=workspace,
         actions=SlackActions(context, asker, audience, workspace, links),
         unattended=isinstance(question.first_trigger, Scheduled),
+        may_stay_silent=steering.may_stay_silent if question.is_follow_up else None,
         links=links,
     )
-    steering = Steering(context, question, transcript, waiting, files, links)
-    hooks = runner.Hooks(reply.show, attempt.checkpoints.save, steering.new_input)
+    hooks = runner.Hooks(check.show, attempt.checkpoints.save, steering.new_input)
     before = [*memos.as_messages(recalled.memos), *earlier.messages]
+    spawn(remembering.note_start, context, question)
     result = runner.run(tools, before, start.checkpoint, hooks)
+    if fuller := check.start_over_from:
+        return load_and_run(attempt, asker, fuller, recalled, waiting, spending, links, reply)
     return scheduled.judged(question, result, workspace.read_failed)

@@ -1,18 +1,17 @@
-"""The `deliver` and `remember` steps."""
+"""The `deliver` step."""
 
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
 from src.jobs.types import Resumed, Scheduled
-from src.runtime import log
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker
-from src.slack.reply.blocks import Content
+from src.slack.reply import private
+from src.slack.reply.blocks import Content, saying
 from src.slack.reply.posts import THREAD_GONE
 from src.slack.reply.writer import ReplyWriter
-from src.slack.turn import approval, sign_in
+from src.slack.turn import approval, corrections, remembering, sign_in
 from src.slack.turn.attempt import Attempt
-from src.store.conversations import Conversation
 from src.store.table import TableError
 from src.turn.outcome import Failed, Notice, Paused, Result, Withdrawn
 from src.turn.report import report
@@ -43,8 +42,13 @@ def deliver(
             result = replace(result, outcome=Failed("no_storage"))
     if attempt.leases.contested:
         reply.take_over(attempt.leases.claim.first_taken)
+    is_untouched = attempt.leases.claim.is_first and reply.first_words_at is None
+    keeps_old_answer = question.is_redo and is_untouched and corrections.came_to_nothing(result)
     try:
-        reply.finish(result.notices(asker.language), card)
+        if keeps_old_answer:
+            private.tell(context.slack, question, saying("\n".join(result.notices(asker.language))))
+        else:
+            reply.finish(result.notices(asker.language), card)
     except SlackError as error:
         if error.retryable:
             raise
@@ -55,15 +59,13 @@ def deliver(
             context.tell(asker, "undeliverable", code=error.code)
     if paused and paused.checkpoint.sign_in and reply.posts:
         sign_in.invite(context, asker, paused, reply.posts[-1])
-    if result.checkpoint and not isinstance(result.outcome, Withdrawn):
-        turn = result.checkpoint.turn
-        try:
-            conversation = Conversation(context.table, context.settings, question.place)
-            conversation.remember(replace(turn, posts=turn.posts + reply.posts))
-        except TableError:
-            log.warning("memory.lost", key=turn.key)
-    shown_at, is_resumed = reply.first_words_at, isinstance(question.trigger, Resumed)
-    first_words = shown_at - float(question.ts) if shown_at and not is_resumed else None
+    if not isinstance(result.outcome, Withdrawn):
+        if result.checkpoint and not keeps_old_answer:
+            turn = result.checkpoint.turn
+            remembering.remember(attempt, replace(turn, posts=turn.posts + reply.posts))
+        remembering.note_end(context, question, result)
+    shown_at, is_later = reply.first_words_at, question.key != question.origin
+    first_words = shown_at - float(question.ts) if shown_at and not is_later else None
     report(context.table, question.key, question.sender.id, result, attempt.began, first_words)
     return result
 

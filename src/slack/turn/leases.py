@@ -29,7 +29,8 @@ class TurnLeases:
     def may_have_leftovers(self) -> bool:
         """An attempt that died while the table was down left no claim. The job's age tells."""
         age = self.claim.first_taken - float(self._question.ts)
-        return not self.claim.is_first or _RETRY_AGES[0] < age < _RETRY_AGES[1]
+        is_again = self._question.is_redo or not self.claim.is_first
+        return is_again or _RETRY_AGES[0] < age < _RETRY_AGES[1]
 
     @contextlib.contextmanager
     def renewed(self, work: Deadline) -> Iterator[None]:

@@ -19,6 +19,7 @@ from src.slack.inbound import admission, scheduled
 from src.slack.job_context import Asker, JobContext
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
+from src.slack.turn import corrections
 from src.slack.turn.assembly import load_and_run
 from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, open_reply, unfinished
@@ -70,6 +71,8 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
     waiting = mailbox.enter(question) if takes_turns else []
     if waiting is None:
         return Waits()
+    if not corrections.may_run(context, question):
+        return Done()
     spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
     is_fresh = leases.claim.is_first and question.depth == 0
     # Below a new message at the top level there is nothing to read yet.
@@ -179,6 +182,9 @@ def _give_up(attempt: Attempt) -> Done:
     is_run = isinstance(attempt.question.first_trigger, Scheduled)
     if not is_run and (refusal := _admit(attempt, asker)):
         return refusal
+    with contextlib.suppress(TableError):
+        if not corrections.may_run(context, attempt.question):
+            return Done()
     if not admission.channel_allowed(context.settings, attempt.question.channel):
         return Done(Result(Failed("gave_up")))
     with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:

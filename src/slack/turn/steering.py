@@ -31,6 +31,10 @@ class Steering:
         self._context, self._question, self._transcript = context, question, transcript
         self._files, self._links = files, links
         self._seen_on_entering: Sequence[Question] | None = waiting
+        self._is_mentioned = False
+
+    def may_stay_silent(self) -> bool:
+        return not self._is_mentioned
 
     def new_input(self, taken: set[str]) -> list[UserInput]:
         question, waiting = self._question, self._seen_on_entering
@@ -39,13 +43,15 @@ class Steering:
             return []
         if waiting is None:
             waiting = Mailbox(self._context.services, question.place).waiting()
-        new = [
+        joining = [
             each
             for each in waiting
             if isinstance(each.trigger, Posted)
             and each.sender.id == question.sender.id
-            and each.ts not in taken
+            and not each.is_redo
         ]
+        self._is_mentioned |= not all(each.is_follow_up for each in joining)
+        new = [each for each in joining if each.ts not in taken]
         return self._as_they_read_now(new) if new else []
 
     def _as_they_read_now(self, questions: Sequence[Question]) -> list[UserInput]:

@@ -1,0 +1,74 @@
+"""Whether a reply that mentions nobody is for the bot. One that is not leaves no trace."""
+
+from collections.abc import Sequence
+
+from src.jobs.types import Posted, Question, ThreadReply, message_key
+from src.slack.api.client import SlackError
+from src.slack.api.message import SlackMessage, read_thread
+from src.slack.inbound.events import mentioned
+from src.slack.job_context import JobContext
+from src.store.latest import latest_in
+from src.store.table import TableError
+
+_LOOKS = 3
+
+
+def consider(context: JobContext, reply: ThreadReply) -> None:
+    """Hand a follow-up over as a question, whose claim sees to it that it is answered once."""
+    try:
+        # The table comes first, so that other people's talk does not use up Slack's rate limit.
+        if (latest := latest_in(context.table, reply.place)) is None:
+            return
+        asked = {latest.key}
+    except TableError:
+        asked = set()
+    thread = _thread_up_to(context, reply)
+    if thread and _has_the_floor(
+        thread[:-1], reply, asked, context.directory.installation.bot_user
+    ):
+        question = Question(
+            key=reply.key,
+            channel=reply.channel,
+            sender=reply.sender,
+            ts=reply.ts,
+            installation=reply.installation,
+            thread_ts=reply.thread_ts,
+            reply_to=reply.thread_ts,
+            action_token=reply.action_token,
+            trigger=Posted(thread[-1].body, is_follow_up=True),
+        )
+        context.hand_over(question)
+
+
+def _thread_up_to(context: JobContext, reply: ThreadReply) -> list[SlackMessage]:
+    """With the reply as its last message. Empty if that has been deleted."""
+    for look in range(_LOOKS):
+        if look:  # Slack may send an event before it lists the message
+            context.deadline.sleep(context.settings.timings.listing_pause)
+        try:
+            thread = read_thread(context.slack, reply.channel, reply.thread_ts or reply.ts)
+        except SlackError as error:
+            if error.retryable:
+                raise
+            break
+        said = [message for message in thread if message.is_spoken and message.ts <= reply.ts]
+        if said and said[-1].ts == reply.ts:
+            return said
+    return []
+
+
+def _has_the_floor(
+    before: Sequence[SlackMessage], reply: ThreadReply, asked: set[str], bot_user: str
+) -> bool:
+    """Whether the bot last answered the sender, or is about to, and nobody has spoken since."""
+    sender = reply.sender.id
+    asked = asked | {message_key(reply.channel, m.ts) for m in before if m.user == sender}
+    for message in reversed(before):
+        if message.user == bot_user:
+            if message.marks.question:  # an upload or an open stream does not say whose it is
+                return message.marks.question in asked
+        elif message.user != sender:
+            return False
+        elif bot_user in mentioned(message.body.get("text") or ""):
+            return True
+    return False

@@ -1,0 +1,102 @@
+"""Answering a question again in the same reply, after an edit or on `/ai retry`.
+
+The new turn waits in the mailbox like any other. Only then is it known whether the old one had an
+effect, so that is when it is decided.
+"""
+
+from msgspec.structs import replace
+
+from src.jobs.types import Commanded, MessageRevised, Posted, Question, message_key
+from src.slack.api.client import SlackError
+from src.slack.api.message import read_thread
+from src.slack.inbound.events import mentioned
+from src.slack.job_context import JobContext
+from src.store import journal
+from src.store.claims import claim_on
+from src.store.conversations import Conversation
+from src.store.latest import latest_in, latest_in_channel
+from src.turn.outcome import Failed, OutOfTime, Refused, Result, Stopped
+
+
+def is_one(context: JobContext, edit: MessageRevised) -> bool:
+    """Whether it changes a recent question. One that had not begun reads the new words anyway."""
+    age = float(edit.ts) - float(edit.message_ts)
+    if not edit.reworded or age > context.settings.timings.correction_window:
+        return False
+    claim = claim_on(context.table, message_key(edit.channel, edit.message_ts))
+    return claim is not None and claim.first_taken < float(edit.ts)
+
+
+def retry(context: JobContext, request: str) -> bool:
+    """False if there is nothing to answer. A turn that cannot be replaced gets `request` added."""
+    job, table = context.job, context.table
+    if job.direct or job.thread_ts:
+        latest = latest_in(table, job.place)
+    else:
+        latest = latest_in_channel(table, job.channel, job.sender.id)
+    if latest is None or latest.channel != job.channel:
+        return False
+    place = replace(job.place, thread=latest.thread_ts if job.direct else latest.reply_to)
+    if latest.ts <= Conversation(table, context.settings, place).reset_at():
+        return False
+    if journal.once(table, f"{job.key} repeatable", bool, lambda: latest.repeatable):
+        return answer_again(context, latest.ts, latest.thread_ts, by_edit=False)
+    question = Question(
+        key=f"again:{job.key}",
+        channel=job.channel,
+        sender=job.sender,
+        ts=job.ts,
+        installation=job.installation,
+        thread_ts=latest.reply_to,
+        reply_to=latest.reply_to,
+        trigger=Commanded({"text": request}),
+    )
+    context.hand_over(question)
+    return True
+
+
+def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit: bool) -> bool:
+    """Hand the message over as it reads now. False if it has been deleted."""
+    job = context.job
+    try:
+        thread = read_thread(context.slack, job.channel, thread_ts or ts)
+    except SlackError as error:
+        if error.retryable:
+            raise
+        return False
+    if (message := next((m for m in thread if m.ts == ts and m.is_spoken), None)) is None:
+        return False
+    named = mentioned(message.body.get("text") or "")
+    is_addressed = job.direct or context.directory.installation.bot_user in named
+    question = Question(
+        key=f"again:{job.key}",
+        redoes=message_key(job.channel, ts),
+        channel=job.channel,
+        sender=job.sender,
+        ts=ts,
+        installation=job.installation,
+        thread_ts=thread_ts,
+        reply_to=thread_ts or ts,
+        trigger=Posted(message.body, is_follow_up=by_edit and not is_addressed),
+    )
+    context.hand_over(question)
+    return True
+
+
+def may_run(context: JobContext, question: Question) -> bool:
+    """Decided once, so that a retry finishes what it finds half rewritten. Raises `TableError`."""
+
+    def is_repeatable() -> bool:
+        latest = latest_in(context.table, question.place)
+        return latest is not None and latest.key == question.redoes and latest.repeatable
+
+    if not question.is_redo:
+        return True
+    return journal.once(context.table, f"{question.key} repeatable", bool, is_repeatable)
+
+
+def came_to_nothing(result: Result) -> bool:
+    """Then the old answer is worth more than a notice in its place."""
+    messages = result.checkpoint.turn.messages if result.checkpoint else []
+    has_begun = any(message.role != "user" for message in messages)
+    return isinstance(result.outcome, Refused | Failed | Stopped | OutOfTime) and not has_begun
