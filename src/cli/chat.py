@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from src.cli.files import LocalFiles
 from src.cli.screen import Screen, agrees, aside
 from src.cli.sign_in import sign_in_here
-from src.config import Settings
+from src.config import REQUIRED_SETTING, Settings
 from src.core.messages import Message, Proposal
 from src.core.people import Person, Place, now_ts
 from src.mcp.vault import Account
-from src.notices import notice, notice_language
+from src.notices import CATALOGUE, notice, notice_language
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
@@ -29,10 +29,11 @@ from src.store.table import TableError
 from src.tools.context import ToolContext
 from src.turn import memos, prompt, runner
 from src.turn.checkpoint import Checkpoint
-from src.turn.outcome import Result
+from src.turn.outcome import Failed, Refused, Result
 from src.turn.report import report
 
 PLACE = Place("terminal", "terminal", direct=True)
+_CREDENTIALS = {"bedrock": "AWS_PROFILE, AWS_ACCESS_KEY_ID", "compatible": "COMPATIBLE_API_KEY"}
 
 
 class TerminalChat:
@@ -48,9 +49,9 @@ class TerminalChat:
     def preferences(self) -> Preferences:
         return preferences_or_default(self.table, PLACE)
 
-    def language(self, preferences: Preferences) -> str:
+    def language(self, preferences: Preferences, question: str = "") -> str:
         wanted = preferences.language or self.settings.response_language
-        return notice_language(wanted, self.person.locale)
+        return notice_language(wanted, self.person.locale, question)
 
     def ask(self, text: str) -> Result:
         log.request_id.set(os.urandom(4).hex())
@@ -65,7 +66,7 @@ class TerminalChat:
             preferences=preferences,
             asker=self.person,
             place=PLACE,
-            language=self.language(preferences),
+            language=self.language(preferences, text),
             turn=ts,
             deadline=Deadline(self.settings.timings.longest_turn),
             table=self.table,
@@ -110,9 +111,20 @@ class TerminalChat:
             hooks = runner.Hooks(screen.show)
             result = runner.run(replace(context, deadline=deadline), earlier, start, hooks)
             screen.finish()
-            for line in result.notices(context.language):
+            for line in _for_the_operator(result).notices(context.language):
                 aside(line)
         return result
+
+
+def _for_the_operator(result: Result) -> Result:
+    """There is no admin to ask here, so a notice names the setting to change."""
+    outcome = result.outcome
+    if not isinstance(outcome, Failed | Refused) or f"terminal.{outcome.key}" not in CATALOGUE:
+        return result
+    provider = str(outcome.fields.get("model")).partition(":")[0]
+    credentials = _CREDENTIALS.get(provider) or REQUIRED_SETTING.get(provider, "").upper()
+    fields = outcome.fields | {"credentials": credentials}
+    return replace(result, outcome=replace(outcome, key=f"terminal.{outcome.key}", fields=fields))
 
 
 def _approved(proposals: Sequence[Proposal], language: str) -> bool:

@@ -20,7 +20,7 @@ from src.runtime.deadline import Deadline
 from src.sandbox import service
 from src.sandbox.protocol import Job, SandboxError
 from src.slack.api import scopes
-from src.slack.api.client import SlackError
+from src.slack.api.client import Slack, SlackError
 from src.store import open_table
 from src.store.preferences import Preferences
 from src.store.spending import Spending
@@ -94,12 +94,25 @@ def _slack(settings: Settings, deadline: Deadline) -> str:
     except SlackError as error:
         raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
     granted = identity.headers.get("x-oauth-scopes", "").replace(",", " ").split()
-    if missing := [scope for scope in scopes.scopes(settings) if scope not in granted]:
+    missing = [scope for scope in scopes.scopes(settings) if scope not in granted]
+    if _lacks_home_tab(settings, deadline, identity["user_id"]):
+        missing.append("the Home tab, and so probably the shortcut and the newer events")
+    if missing:
         fix = f"Update the app from `{PROGRAM} manifest`, and reinstall it."
-        raise Fault(f"The token lacks {', '.join(missing)}. {fix}")
+        raise Fault(f"The app lacks {', '.join(missing)}. {fix}")
     if not (settings.slack_signing_secret or settings.slack_app_token):
         raise Fault("Set SLACK_SIGNING_SECRET for Lambda, or SLACK_APP_TOKEN for `serve`.")
     return f"@{identity['user']} in {identity['team']}, with every scope."
+
+
+def _lacks_home_tab(settings: Settings, deadline: Deadline, bot_user: str) -> bool:
+    """A bot cannot read its manifest, so it tries to publish a tab that only it could see."""
+    try:
+        slack = Slack(settings.slack_bot_token, deadline, settings.timings)
+        slack.views_publish(user_id=bot_user, view={"type": "home", "blocks": []})
+    except SlackError as error:
+        return error.code == "not_enabled"
+    return False
 
 
 def _socket_mode(settings: Settings, deadline: Deadline) -> str:

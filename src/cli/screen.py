@@ -16,6 +16,7 @@ from src.core.messages import (
     ToolsStarted,
 )
 from src.core.text import one_line
+from src.slack.markdown.cleaning import MarkerFilter
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -45,6 +46,7 @@ class Screen:
     def __init__(self, *, stream: bool, steps: bool, reasoning: bool) -> None:
         self._stream, self._steps, self._reasoning = stream, steps, reasoning
         self._text, self._piped = "", 0
+        self._markers = MarkerFilter()
         self._live: Live | None = None
         self._drawn_at = 0.0
         self._mid_thought = False
@@ -54,7 +56,7 @@ class Screen:
             self._end_thought()
         match event:
             case TextDelta():
-                self._text += inert(event.text)
+                self._text += inert(self._markers.feed(event.text))
                 if self._stream:
                     self._preview()
             case ReasoningDelta() if self._reasoning:
@@ -65,6 +67,7 @@ class Screen:
                 print(flush=True)
                 self._text, self._piped = "", 0
             case Retracted():
+                self._markers = MarkerFilter()
                 self._end_preview()
                 if self._piped:
                     print(flush=True)
@@ -79,6 +82,7 @@ class Screen:
     def finish(self) -> None:
         self._end_thought()
         self._end_preview()
+        self._text += inert(self._markers.feed("", final=True))
         if not self._text.strip():
             return
         if sys.stdout.isatty():

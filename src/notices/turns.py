@@ -4,17 +4,35 @@ NOTICES: dict[str, tuple[str, str]] = {
     # While there is nothing to show. `status.<tool>` is optional for a tool.
     "status.thinking": ("Thinking...", "생각하는 중..."),
     "status.working": ("Working on it...", "작업하는 중..."),
-    "status.search_web": ("Searching the web...", "웹을 검색하는 중..."),
-    "status.search_knowledge": ("Searching the knowledge base...", "지식 베이스를 검색하는 중..."),
-    "status.fetch_webpage": ("Reading the page...", "웹 페이지를 읽는 중..."),
-    "status.fetch_thread_history": ("Reading the thread...", "스레드를 읽는 중..."),
-    "status.read_history": ("Reading the channel...", "채널을 읽는 중..."),
-    "status.read_attached_document": ("Reading the file...", "파일을 읽는 중..."),
-    "status.read_attached_images": ("Looking at the picture...", "이미지를 보는 중..."),
-    "status.generate_image": ("Drawing...", "그림을 그리는 중..."),
+    "status.calling": ("Calling {tool}", "{tool} 호출 중"),
+    "status.search_web": ("Searching the web...", "웹 검색 중..."),
+    "status.search_knowledge": ("Searching the knowledge base...", "지식 베이스 검색 중..."),
+    "status.fetch_webpage": ("Reading the page...", "웹 페이지 확인 중..."),
+    "status.fetch_thread_history": ("Reading the thread...", "스레드 확인 중..."),
+    "status.read_history": ("Reading the channel...", "채널 확인 중..."),
+    "status.read_attached_document": ("Reading the file...", "파일 확인 중..."),
+    "status.read_attached_images": ("Looking at the picture...", "이미지 확인 중..."),
+    "status.generate_image": ("Drawing...", "이미지 생성 중..."),
     "status.python_exec": ("Running Python...", "Python을 실행하는 중..."),
-    "status.create_canvas": ("Writing the canvas...", "캔버스를 만드는 중..."),
-    "status.create_file": ("Writing the file...", "파일을 만드는 중..."),
+    "status.create_canvas": ("Writing the canvas...", "캔버스 작성 중..."),
+    "status.create_file": ("Writing the file...", "파일 작성 중..."),
+    "status.get_current_time": ("Checking the time...", "현재 시각 확인 중..."),
+    "status.list_channels": ("Looking for channels...", "채널 검색 중..."),
+    "status.get_member_info": ("Looking up a person...", "프로필 확인 중..."),
+    "status.save_memo": ("Saving a memo...", "메모 저장 중..."),
+    "status.read_memo": ("Reading memos...", "메모 확인 중..."),
+    "status.delete_memo": ("Deleting a memo...", "메모 삭제 중..."),
+    "status.schedule_task": ("Scheduling...", "작업 예약 중..."),
+    "status.list_tasks": ("Checking the scheduled tasks...", "예약 작업 확인 중..."),
+    "status.cancel_task": ("Cancelling a task...", "예약 취소 중..."),
+    # The checklist of a long turn, and notifications.
+    "steps.working": ("Working on it...", "작업 중..."),
+    "steps.one": ("1 step", "작업 과정 1단계"),
+    "steps.done": ("{count} steps", "작업 과정 {count}단계"),
+    "steps.earlier": ("Earlier steps: {count}", "이전 {count}단계"),
+    "answering": ("Answering: {question}", "답변 중: {question}"),
+    "answering.unnamed": ("Answering your message", "답변을 작성하고 있습니다"),
+    "mentioned": ("{people}: you are mentioned above.", "{people} 님, 위 답변에서 언급되었습니다."),
     # How a turn ended.
     "request_id": ("(request id: {id})", "(요청 ID: {id})"),
     "stopped": ("Stopped.", "답변을 중단했습니다."),
@@ -118,6 +136,43 @@ NOTICES: dict[str, tuple[str, str]] = {
         "Ask for less, or have an admin raise MAX_OUTPUT_TOKENS.",
         "모델이 답을 쓰기 전에 출력 한도에 도달했습니다. "
         "질문을 줄이거나 관리자에게 MAX_OUTPUT_TOKENS를 늘려 달라고 요청해 주세요.",
+    ),
+    # In the terminal, whoever reads these can change the settings.
+    "terminal.failed": (
+        "Something went wrong. Run it again with LOG_LEVEL=DEBUG to see what.",
+        "처리 중에 문제가 생겼습니다. LOG_LEVEL=DEBUG 설정으로 다시 실행하면 원인이 나옵니다.",
+    ),
+    "terminal.over_budget": (
+        "You have used today's {limit:,} tokens. Raise DAILY_TOKEN_LIMIT, or wait until {resets}.",
+        "오늘 쓸 수 있는 토큰 {limit:,}개를 모두 사용했습니다. DAILY_TOKEN_LIMIT 값을 늘리거나 "
+        "{resets}까지 기다려 주세요.",
+    ),
+    "terminal.model.auth": (
+        "The provider of {model} refused the credentials. Check {credentials}.",
+        "{model} 제공자가 인증을 거부했습니다. {credentials} 값을 확인해 주세요.",
+    ),
+    "terminal.model.quota": (
+        "The account for {model} has no credit left. Add some, or change {setting}.",
+        "{model} 계정의 크레딧이 소진되었습니다. 충전하거나 {setting} 설정을 바꿔 주세요.",
+    ),
+    "terminal.model.not_enabled": (
+        "The account may not use {model} yet. Request access in the Bedrock console, where Claude "
+        "needs Anthropic's use-case form, or change {setting}.",
+        "이 계정은 아직 {model} 모델을 쓸 수 없습니다. Bedrock 콘솔에서 사용을 신청하거나 "
+        "{setting} 설정을 바꿔 주세요. Claude는 Anthropic의 사용 사례 양식을 제출해야 합니다.",
+    ),
+    "terminal.model.overflow": (
+        "This is more than the model can read at once. Send less, or use /reset.",
+        "모델이 한 번에 읽을 수 있는 분량을 넘었습니다. 내용을 줄이거나 /reset을 입력해 주세요.",
+    ),
+    "terminal.model.bad_request": (
+        "{model} rejected the request. Check {setting}; LOG_LEVEL=DEBUG shows the reason.",
+        "{model} 모델이 요청을 거부했습니다. {setting} 설정을 확인해 주세요. "
+        "LOG_LEVEL=DEBUG 설정으로 실행하면 이유가 나옵니다.",
+    ),
+    "terminal.model.output_limit": (
+        "The model reached the output limit before it wrote an answer. Raise MAX_OUTPUT_TOKENS.",
+        "모델이 답을 쓰기 전에 출력 한도에 도달했습니다. MAX_OUTPUT_TOKENS 값을 늘려 주세요.",
     ),
     # Buttons.
     "button.stop": ("Stop", "중단"),

@@ -21,6 +21,8 @@ class Timings(Struct, frozen=True, kw_only=True):
     slack_patience: float = 4
     slack_rate_window: float = 70  # calls count by the minute, so this outlasts a spent budget
     first_preview_pause: float = 0.6
+    checklist_after: float = 8  # from the first tool call
+    checklist_pause: float = 5  # between its edits
     open_modal: float = 1.2  # on the request path, which has three in all
     channel_name_wait: float = 0.6  # a large room takes long to vet, and tools take an id too
     listing_pause: float = 0.5  # between looks for a message that has only just been sent

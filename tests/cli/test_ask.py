@@ -170,3 +170,18 @@ def test_what_python_made_is_saved_in_the_current_folder(models, run):
     status, answer, asides = run("Add up", "--file", "n.csv")
     assert (status, Path("sum.txt").read_text()) == (0, "42")
     assert answer.endswith("Done.\n") and "sum.txt" in asides
+
+
+@pytest.mark.parametrize("step", [1, 7, 1000])
+def test_citation_markers_are_left_out(models, run, step):
+    text = "Okapis \ue200cite\ue202turn0search1\ue201 eat【4:0†source】 a[0] [cite: 1, 2].\n<b> ["
+    models.script = lambda prompt: Say([text[at : at + step] for at in range(0, len(text), step)])
+    assert run("Hi")[1] == "Okapis eat a[0].\n<b> [\n"
+
+
+@pytest.mark.parametrize(("question", "words"), [("Hi", "Check"), ("안녕", "확인해 주세요")])
+def test_a_notice_names_the_setting_in_the_questions_language(models, run, question, words):
+    del os.environ["RESPONSE_LANGUAGE"]
+    models.script = lambda prompt: Say(error=(401, "No"))
+    said = run(question)[2]
+    assert (words in said, "OPENAI_API_KEY" in said, "admin" in said) == (True, True, False)

@@ -130,3 +130,8 @@ def test_each_mcp_server_is_checked(doctor):
     assert code == 1 and with_verdict("FAIL", lines) == {"mcp locked", "mcp typo"}
     assert lines["mcp good"] == "ok 2 tools, 1 of them behind approval."
     assert "HTTP 401" in lines["mcp locked"] and "serach" in lines["mcp typo"]
+
+
+def test_an_app_from_the_old_manifest_is_told_of_the_home_tab(world, doctor):
+    world.slack.has_home_tab = False
+    assert doctor()[1]["slack"].startswith("FAIL The app lacks the Home tab")

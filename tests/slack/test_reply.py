@@ -45,7 +45,7 @@ def test_the_status_names_the_tool(world):
     uses(world, "search_web", query="x")
     assert_clean(world, world.ask("Look"))
     statuses = [call["status"] for call in calls_to(world, "assistant.threads.setStatus")]
-    assert "Searching the web..." in statuses
+    assert "Searching the web: x..." in statuses
 
 
 def test_a_status_that_lands_after_the_first_post_is_cleared(world):

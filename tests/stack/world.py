@@ -29,6 +29,7 @@ PATIENT = {
     "channel_name_wait": 30,
     "open_modal": 30,
     "late_files": 30,
+    "checklist_after": 600,
 }
 IMPATIENT = {"slack_patience": 0, "slack_rate_window": 0, "table_rest": 0}  # an outage fails a try
 SHORT_LEASE = {"lease": 3, "renew_every": 0.2, "stop_poll": 0.1}  # for a test that kills a process

@@ -29,6 +29,8 @@ _MARKER = re.compile(
     r"|\[cite(?:_start|_end|: ?[\d, -]{1,100}+)\]"
 )
 _MARKER_SO_FAR = re.compile(r"\ue200[^\ue200\ue201\n]{0,500}+|【[^【】\n]{0,241}+")
+_SPACED_MARKER = re.compile(rf"(?P<space> ?)(?:{_MARKER.pattern})")
+_MARKER_AT_END = re.compile(rf" ?(?:{_MARKER_SO_FAR.pattern}|\[[a-z_:\d, -]{{0,110}}+)?\Z")
 
 _LABEL = r"m\d{1,9}"
 _LABELS = rf"{_LABEL}(?:, ?{_LABEL}){{0,19}}"
@@ -55,6 +57,24 @@ _IS_MATHS = re.compile(
     r"\\[a-zA-Z%]|[\^=<>]|_[{\d]|\A\s*[a-zA-Z](?:_\w|\([\w, ]+\))?\s*\Z|\w [-+/] \w"
 )
 _IS_SUM = re.compile(r"(?!.*[a-zA-Z]{3})[-+*/().,!' a-zA-Z0-9]*[a-zA-Z0-9)!'] *")
+
+
+class MarkerFilter:
+    """Takes out citation markers alone, for a reader who may want the rest as it was written."""
+
+    def __init__(self) -> None:
+        self._held = ""
+
+    def feed(self, delta: str, final: bool = False) -> str:
+        text = self._held + delta
+        begun = None if final else _MARKER_AT_END.search(text)
+        end = begun.start() if begun else len(text)
+        self._held = text[end:]
+        return _SPACED_MARKER.sub(_name_in, text[:end])
+
+
+def _name_in(marker: re.Match[str]) -> str:
+    return marker["space"] + marker["name"] if marker["name"] else ""
 
 
 class Cleaner:

@@ -8,7 +8,7 @@ from src.core import addresses
 from src.slack.markdown.guard import links_of
 from src.slack.markdown.inline import HAIR_SPACE, SPAN
 from src.slack.markdown.layout import Layout, fitting, parser, size
-from src.slack.markdown.mentions import INVISIBLE, disarm
+from src.slack.markdown.mentions import INVISIBLE, PERSON, disarm
 from src.slack.markdown.page_breaks import cut_anywhere
 
 MAX_NOTIFICATION = 280
@@ -46,6 +46,14 @@ def _words(page: str) -> str:
         words.append(" ")
     # A preview may end inside a span, whose opening mark is then left over.
     return re.sub(r"\*\*+|~~+|`+|<[@#][A-Z0-9]+(?:\|[^<>]*)?>", "", "".join(words))
+
+
+def mentioned(page: str) -> list[str]:
+    """The ids of the people whom the page mentions outside code."""
+    if "<@" not in page:
+        return []
+    tokens = (token for block in parser().parse(page) for token in block.children or ())
+    return [id for each in tokens if each.type == "text" for id in re.findall(PERSON, each.content)]
 
 
 def plain(page: str) -> list[str]:

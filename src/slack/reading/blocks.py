@@ -20,7 +20,7 @@ class Blocks(Markup):
         return joined((self._block(block, 0) for block in blocks), "\n\n")
 
     def _block(self, block: Node, depth: int) -> str:
-        if _is_own(block):
+        if is_own(block):
             return ""
         match kind := string(block, "type"):
             case _ if depth > MAX_DEPTH:
@@ -110,7 +110,7 @@ class Blocks(Markup):
         return " ".join(text.split("\n")).replace("|", "\\|")
 
 
-def _is_own(block: Node) -> bool:
+def is_own(block: Node) -> bool:
     action = string(block, "action_id")
     value = string(block, "value") or string(child(block, "positive_button"), "value")
     if action in _OWN_ACTIONS and _TURN_KEY.search(value):

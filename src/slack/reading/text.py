@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from src.slack.reading.blocks import OWN_BLOCK_PREFIX, Blocks
+from src.slack.reading.blocks import OWN_BLOCK_PREFIX, Blocks, is_own
 from src.slack.reading.fields import Node, child, count, items, joined, nodes, string
 from src.slack.reading.markup import link, quote, trace
 
@@ -109,6 +109,8 @@ class _Reader(Blocks):
         text = self.mrkdwn(string(message, "text"))
         blocks = nodes(message, "blocks")
         shown = self.blocks(blocks)
+        if blocks and all(map(is_own, blocks)):  # its `text` is only their notification
+            return ""
         # Beside these blocks, `text` is a copy or a notification. In an alert it may say more.
         if any(block.get("type") in ("rich_text", "markdown") for block in blocks) and shown:
             return shown

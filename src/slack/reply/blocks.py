@@ -1,6 +1,7 @@
 """The Block Kit that the bot builds. Text goes in as plain text, so that it stays text."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -55,6 +56,13 @@ def literal(text: str) -> list[Json]:
     return [{"type": "text", "text": plain_text(piece)["text"]} for piece in _pieces(text)]
 
 
+def mention(people: Sequence[str], about: str, language: str) -> Content:
+    """Notifies people of an answer that came to name them by an edit. `about` is escaped."""
+    words = notice("mentioned", language, people=" ".join(f"<@{each}>" for each in people))
+    said = {"type": "context", "elements": [{"type": "mrkdwn", "text": words}]}
+    return Content(about, (said | {"block_id": f"{OWN_BLOCK_PREFIX}mention"},))
+
+
 def verbatim(text: str) -> list[Json]:
     boxes = ({"type": "rich_text_preformatted", "elements": [each]} for each in literal(text))
     return [{"type": "rich_text", "elements": [box]} for box in boxes]
@@ -71,7 +79,8 @@ def actions(*buttons: Json) -> Json:
 
 def stop(question: Question, language: str) -> Json:
     value = f"{question.sender.id} {question.key}"
-    return actions(button(STOP, notice("button.stop", language), value))
+    shown = actions(button(STOP, notice("button.stop", language), value))
+    return shown | {"block_id": OWN_BLOCK_PREFIX + STOP}
 
 
 def text_input(label: str, initial: str = "", *, optional: bool = False) -> Json:

@@ -84,6 +84,7 @@ class Posts:
     ) -> None:
         self._slack, self._target, self._bot_user = slack, target, bot_user
         self.shown: list[Post] = []
+        self.posted: list[Content] = []  # as each first was, which is what Slack notifies of
         self._unmarked_too = unmarked_too  # an open stream cannot carry metadata
         self._surplus: list[str] = []
         self._seen: set[str] = set()
@@ -188,6 +189,7 @@ class Posts:
             if error.in_doubt:
                 self.mark_uncertain()
             raise
+        self.posted.append(content)
         self.add(Post(ts, content))
 
     def _drop_from(self, index: int) -> None:

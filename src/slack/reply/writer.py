@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from src.core.links import KnownLinks
 from src.core.messages import Event, Retracted, TextDelta, ToolsEnded, ToolsStarted
 from src.jobs.types import Growing, InModal, PostedWhole, Question
-from src.notices import notice, status_of
+from src.notices import notice
+from src.notices.steps import status_of
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
@@ -21,11 +22,13 @@ from src.slack.reply.modal import Modal
 from src.slack.reply.posts import BlocksRefused, Posts, ReplyTarget
 from src.slack.reply.status import Status
 from src.slack.reply.streams import Stream
+from src.turn.checkpoint import Checkpoint
 
 # All answers in a workspace share some 50 edits a minute, so previews slow down as one grows.
 PAUSE_GROWTH, LONGEST_PAUSE = 1.6, 5.0
 STREAM_PAUSE = 0.8  # appends have twice the budget
 _CLOCK_SKEW = 5
+_ANSWER_CHARS = 160  # more than announces a call, so it need not wait for the checklist's next edit
 
 
 class ReplyWriter:
@@ -66,7 +69,7 @@ class ReplyWriter:
             Stream(slack, question, installation.team, self._posts, work) if streams else None
         )
         self._changed = threading.Condition()
-        self._events: list[Event] = []
+        self._events: list[Event | Checkpoint] = []
         self._unwritten = 0  # characters of text in `_events`
         self._ended = False
         self._writing: Future[None] | None = None
@@ -88,6 +91,11 @@ class ReplyWriter:
         """Before the first event: files and earlier tool results can steer the model too."""
         self._draft.guard_links()
 
+    def resume(self, checkpoint: Checkpoint) -> None:
+        """Before the first event: the checklist goes on from the steps that the turn has taken."""
+        if any(message.calls for message in checkpoint.turn.messages):
+            self._enqueue(checkpoint)
+
     def begin(self) -> None:
         self._status.show(notice("status.thinking", self._language))
         if self._modal:  # it has no status, so a preview takes the form's place at once
@@ -95,12 +103,12 @@ class ReplyWriter:
 
     def show(self, event: Event) -> None:
         if isinstance(event, ToolsStarted):
-            self._status.show(status_of((call.name for call in event.calls), self._language))
+            self._status.show(status_of(event.calls, self._language))
         elif isinstance(event, ToolsEnded):
             self.begin()
         self._enqueue(event)
 
-    def _enqueue(self, event: Event) -> None:
+    def _enqueue(self, event: Event | Checkpoint) -> None:
         with self._changed:
             self._events.append(event)
             self._unwritten += len(event.text) if isinstance(event, TextDelta) else 0
@@ -123,6 +131,11 @@ class ReplyWriter:
             self._posts.settle(contents, self._timings.slack_rate_window)
 
         self._write(settle)
+        if mention := self._draft.mention(self._posts.posted):
+            try:
+                self._posts.settle([*self._draft.finished(notices, card), mention], patience=5)
+            except (SlackError, BlocksRefused) as error:  # not worth answering all over again
+                log.failure("mention.lost", error)
 
     def close(self) -> None:
         self._end_previews()
@@ -143,9 +156,12 @@ class ReplyWriter:
         pause, wait, refused = self._timings.first_preview_pause, 0.0, False
         while self._await_next_preview(wait, refused):
             self._catch_up()
+            self._draft.show_checklist_if_due()
             try:
-                wait, refused = 0, False
-                if self._preview():
+                wait, refused, is_shown = 0, False, self._preview()
+                if self._draft.awaits_answer:
+                    wait = self._timings.checklist_pause
+                elif is_shown:
                     wait = STREAM_PAUSE if self._stream and self._stream.usable else pause
                     pause = min(pause * PAUSE_GROWTH, LONGEST_PAUSE)
             except SlackError as error:
@@ -157,12 +173,17 @@ class ReplyWriter:
     def _await_next_preview(self, pause: float, refused: bool) -> bool:
         """False once the answer has ended."""
 
-        def page_is_full() -> bool:  # it has to be written anyway, and would hold up the last word
-            return not refused and self._unwritten > self._max_chars
+        # A full page has to be written anyway, and would hold up the last word.
+        enough = _ANSWER_CHARS if self._draft.awaits_answer else self._max_chars
+
+        def cannot_wait() -> bool:
+            return not refused and self._unwritten > enough
 
         with self._changed:
-            self._changed.wait_for(lambda: self._ended or page_is_full(), pause)
-            self._changed.wait_for(lambda: self._ended or self._events or refused)
+            self._changed.wait_for(lambda: self._ended or cannot_wait(), pause)
+            self._changed.wait_for(
+                lambda: self._ended or self._events or refused, self._draft.until_checklist()
+            )
             return not self._ended
 
     def _catch_up(self) -> None:
@@ -211,7 +232,8 @@ class ReplyWriter:
         if stream is None or not stream.usable:
             return False
         settled = self._draft.settled(pages[:-1])
-        if not pages or len(self._posts.shown) > len(settled):  # retracted, or a retry's leftovers
+        has_leftovers = len(self._posts.shown) > len(settled)  # of a retry
+        if not pages or has_leftovers or self._draft.shows_checklist:
             stream.abandon()
             return False
         if stream.is_open and len(self._posts.shown) < len(settled):

@@ -58,6 +58,7 @@ def load_and_run(
     has_results = any(message.results for message in [*earlier.messages, *turn.messages])
     if has_files or has_results or recalled.memos:
         reply.guard_links()
+    reply.resume(start.checkpoint)
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
     files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
