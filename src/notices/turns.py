@@ -3,7 +3,6 @@
 NOTICES: dict[str, tuple[str, str]] = {
     # While there is nothing to show. `status.<tool>` is optional for a tool.
     "status.thinking": ("Thinking...", "생각하는 중..."),
-    "status.working": ("Working on it...", "작업하는 중..."),
     "status.calling": ("Calling {tool}", "{tool} 호출 중"),
     "status.search_web": ("Searching the web...", "웹 검색 중..."),
     "status.search_knowledge": ("Searching the knowledge base...", "지식 베이스 검색 중..."),
@@ -13,8 +12,8 @@ NOTICES: dict[str, tuple[str, str]] = {
     "status.read_attached_document": ("Reading the file...", "파일 확인 중..."),
     "status.read_attached_images": ("Looking at the picture...", "이미지 확인 중..."),
     "status.generate_image": ("Drawing...", "이미지 생성 중..."),
-    "status.python_exec": ("Running Python...", "Python을 실행하는 중..."),
     "status.create_canvas": ("Writing the canvas...", "캔버스 작성 중..."),
+    "status.python_exec": ("Running Python...", "Python 실행 중..."),
     "status.create_file": ("Writing the file...", "파일 작성 중..."),
     "status.get_current_time": ("Checking the time...", "현재 시각 확인 중..."),
     "status.list_channels": ("Looking for channels...", "채널 검색 중..."),
