@@ -1,14 +1,15 @@
-"""`make bench`, or `python -m benchmarks [turns|tools|charts|providers|terminal|text]...`."""
+"""`make bench`, or `python -m benchmarks [SECTION]...`."""
 
 import os
 import platform
 import sys
 
-from benchmarks import charts, parts, text, turns
+from benchmarks import charts, parts, text, turns, workspace
 from tests.stack.internet import Internet
 
 SECTIONS = {
     "turns": turns.rows,
+    "workspace": workspace.rows,
     "tools": parts.tool_rows,
     "charts": charts.rows,
     "providers": parts.provider_rows,

@@ -59,3 +59,22 @@ def assert_whole(world, turn, count, stem="n"):
 
 def calls_to(world, method):
     return [arguments for name, arguments in world.slack.calls if name == method]
+
+
+def in_hops(world, *hops):
+    """For each hop a `Say`, or a function of the results so far. The last one repeats."""
+
+    def script(prompt):
+        hop = hops[min(len(prompt.fresh_results), len(hops) - 1)]
+        return hop(prompt.fresh_results) if callable(hop) else hop
+
+    world.models.script = script
+
+
+def call(tool, /, **arguments):
+    return Say(calls=[(tool, arguments)])
+
+
+def label_of(word, result):
+    """Of the message that holds `word`."""
+    return re.findall(r"\[(m\d+)\]", result.partition(word)[0])[-1]

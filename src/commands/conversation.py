@@ -1,5 +1,6 @@
 """Asking, and showing or editing what is remembered."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -136,6 +137,7 @@ def _shown(message: Message) -> str:
     first, _, rest = text.partition("\n")
     if message.role == "user" and first.startswith("<quoted from="):
         who, text = first.split('"')[1], rest.removesuffix("</quoted>")
+        who = re.sub(r" \([UW][A-Z0-9]+\)$", "", who)
     elif message.role == "user" and first.startswith("[") and rest:
         text = rest
     calls = "".join(f" → {each.name} {each.arguments}" for each in message.calls)

@@ -24,6 +24,7 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
     by_bot: bool = False
     source: str = ""  # the `ts` of the message that carries it
     is_voice_clip: bool = False  # the asker spoke it into this message
+    about: str = ""  # what Slack shows beside its name, such as an e-mail's sender
 
 
 class Upload(Struct, frozen=True):

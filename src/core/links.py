@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote
 
 from src.core.addresses import WEB_SCHEME, written_in
@@ -12,8 +12,16 @@ class KnownLinks:
     """It holds digests, which are small and give away no signed address when they are stored."""
 
     def __init__(self, urls: Iterable[str] = ()) -> None:
-        self._inherited = {digest(_plain(url)) for url in urls}
+        self._inherited = {digest_of(url) for url in urls}
         self._added: dict[str, None] = {}  # in order of arrival
+        self._permalinks: Callable[[str], str | None] = lambda _: None
+
+    def cite_from(self, permalinks: Callable[[str], str | None]) -> None:
+        self._permalinks = permalinks
+
+    def permalink(self, label: str) -> str | None:
+        """The address of the Slack message with a label such as `m12`."""
+        return self._permalinks(label)
 
     def add(self, text: str) -> None:
         """Note every address in `text`, which the model must have had no hand in."""
@@ -23,7 +31,7 @@ class KnownLinks:
         self._added |= dict.fromkeys(digests)
 
     def update(self, urls: Iterable[str]) -> None:
-        self.add_digests(digest(_plain(url)) for url in urls)
+        self.add_digests(digest_of(url) for url in urls)
 
     def inherit(self, digests: Iterable[str]) -> None:
         """Those that are stored elsewhere, and need not be stored again."""
@@ -33,7 +41,7 @@ class KnownLinks:
         return list(self._added)
 
     def __contains__(self, url: str) -> bool:
-        return self._knows(digest(_plain(url)))
+        return self._knows(digest_of(url))
 
     def known_in(self, text: str) -> list[str]:
         """The digests of the known ones among the addresses in `text`."""
@@ -50,6 +58,10 @@ def addresses_in(text: str) -> list[str]:
 
 def digests_in(text: str) -> list[str]:
     return list(map(digest, addresses_in(text)))
+
+
+def digest_of(url: str) -> str:
+    return digest(_plain(url))
 
 
 def digest(plain_address: str) -> str:

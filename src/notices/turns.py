@@ -9,6 +9,7 @@ NOTICES: dict[str, tuple[str, str]] = {
     "status.fetch_webpage": ("Reading the page...", "웹 페이지 확인 중..."),
     "status.fetch_thread_history": ("Reading the thread...", "스레드 확인 중..."),
     "status.read_history": ("Reading the channel...", "채널 확인 중..."),
+    "status.search_slack": ("Searching Slack...", "Slack 검색 중..."),
     "status.read_attached_document": ("Reading the file...", "파일 확인 중..."),
     "status.read_attached_images": ("Looking at the picture...", "이미지 확인 중..."),
     "status.generate_image": ("Drawing...", "이미지 생성 중..."),
@@ -42,6 +43,14 @@ NOTICES: dict[str, tuple[str, str]] = {
     "truncated": (
         "The answer reached the output limit, so it is unfinished. Ask me to go on.",
         "출력 한도에 도달해 답변이 끊겼습니다. 이어서 해 달라고 말씀해 주세요.",
+    ),
+    "read_part": (
+        "I could read only part of those messages, so this may leave something out.",
+        "메시지의 일부만 읽을 수 있어서 빠진 내용이 있을 수 있습니다.",
+    ),
+    "searched_part": (
+        "I could search only part of Slack's history, so this may leave something out.",
+        "Slack 기록의 일부만 검색할 수 있어서 빠진 내용이 있을 수 있습니다.",
     ),
     "fallback": (
         "Answered by {model}, because the usual model was unavailable.",

@@ -28,6 +28,9 @@ class Timings(Struct, frozen=True, kw_only=True):
     listing_pause: float = 0.5  # between looks for a message that has only just been sent
     late_files: float = 1.5  # that a first word waits to learn whether its mention had files
     rights_max_age: float = 60
+    history_read: float = 45  # after that, a read says what it has left out
+    search_scan: float = 10  # the same, for a search through recent history
+    file_processing: float = 4  # for a file that has no address yet
 
     # A turn
     longest_turn: float = 30 * 60

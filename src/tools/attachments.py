@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from src.core.files import Attachment, FileError
+from src.tools.context import ToolContext
 
 _MAX_NAMED = 30
 _PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".heif", ".avif")
@@ -24,6 +25,20 @@ def is_picture(file: Attachment) -> bool:
     """Any other file counts as a document, as does SVG, which is read as its source."""
     claimed = file.media_type.startswith("image/") and "svg" not in file.media_type
     return claimed or file.name.lower().endswith(_PICTURE_NAMES)
+
+
+def find_files(context: ToolContext, names: Sequence[str]) -> list[Attachment]:
+    """As `pick`, from the conversation or else from what its audience can see in Slack."""
+
+    def find(name: str) -> Attachment:
+        try:
+            return pick(context.files.listed(), [name])[0]
+        except FileError:
+            if context.workspace and (file := context.workspace.find_file(name, context.deadline)):
+                return file
+            raise
+
+    return list({file.id: file for file in map(find, names)}.values())
 
 
 def pick(listed: Sequence[Attachment], names: Sequence[str]) -> list[Attachment]:

@@ -3,13 +3,12 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
 from typing import Protocol
 
 from msgspec import Struct, field
 
 from src.config import Settings
-from src.core.files import Files
+from src.core.files import Attachment, Files
 from src.core.links import KnownLinks
 from src.core.people import Channel, Person, Place
 from src.runtime.deadline import Deadline
@@ -17,6 +16,14 @@ from src.sandbox.folder import Folder
 from src.store.preferences import Preferences
 from src.store.spending import Spending
 from src.store.table import Table
+
+
+class Period(Struct, frozen=True):
+    """Each end is in the form of a message's `ts`, and is itself left out. Empty for none."""
+
+    since: str = ""
+    until: str = ""
+    goes_on: bool = False  # `until` is where an earlier result was cut off
 
 
 class Workspace(Protocol):
@@ -37,10 +44,16 @@ class Workspace(Protocol):
         """By id or name. Several matches are an error that lists them."""
         ...
 
-    def thread(self, limit: int, before: str | None) -> str: ...
+    def find_file(self, name: str, deadline: Deadline) -> Attachment | None:
+        """One from outside the conversation, by id, permalink or name. `Files` then reads it."""
+        ...
 
-    def history(
-        self, channel: str | None, limit: int, since: datetime | None, until: datetime | None
+    def thread(self, limit: int | None, before: str, deadline: Deadline) -> str: ...
+
+    def history(self, where: str, limit: int | None, period: Period, deadline: Deadline) -> str: ...
+
+    def search(
+        self, words: str, where: str, person: str, period: Period, deadline: Deadline
     ) -> str: ...
 
     def channels(self, query: str) -> str: ...

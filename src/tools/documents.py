@@ -7,7 +7,7 @@ from src import documents
 from src.core.files import Attachment, FileError
 from src.core.messages import Image
 from src.runtime.tasks import spawn
-from src.tools.attachments import is_picture, is_recording, label, pick
+from src.tools.attachments import find_files, is_picture, is_recording, label
 from src.tools.context import ToolContext
 from src.tools.recordings import transcript
 from src.tools.registry import Output, ToolError, tool
@@ -18,7 +18,7 @@ MAX_SHARED_CHARS = 400_000  # ... and never more than a large model takes beside
 
 
 def find_file(context: ToolContext, wanted: str) -> Attachment:
-    return pick(context.files.listed(), [wanted])[0]
+    return find_files(context, [wanted])[0]
 
 
 def current_documents(context: ToolContext) -> list[Attachment]:
@@ -56,7 +56,7 @@ def read_attached_document(
     start: Annotated[str, "Where a cut read said to go on, or a page, slide or sheet number"] = "",
     as_pictures: Annotated[bool, "Also show a PDF's pages, for charts and layout"] = False,
 ) -> Output:
-    """Read files attached to this message or earlier in the thread: PDF (scans too), Office,
+    """Read any file that you can see in Slack: PDF (scans too), Office,
     Hangul, mail, zip, CSV, canvases, text and recordings. A long one comes in parts.
     For totals, counts or searches over a long table, use python_exec, which sees every row."""
     chosen = [find_file(context, file)] if file.strip() else current_documents(context)

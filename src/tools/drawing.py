@@ -12,7 +12,7 @@ from src.images.request import DrawingError, ImageRequest, Reference, Shape
 from src.runtime.timings import Timings
 from src.store.preferences import ReferenceType, SavedReference
 from src.store.spending import OverBudget
-from src.tools.attachments import pick
+from src.tools.attachments import find_files
 from src.tools.context import ToolContext
 from src.tools.registry import ToolError, tool
 
@@ -120,7 +120,7 @@ def _named(context: ToolContext, sources: tuple[Source, ...]) -> list[SavedRefer
     return [
         SavedReference(file.id, file.name, source.type, source.fidelity, source.strength)
         for source in sources
-        for file in pick(context.files.listed(), [source.file])
+        for file in find_files(context, [source.file])
     ]
 
 

@@ -6,7 +6,7 @@ from src.core.files import Attachment, FileError
 from src.core.messages import Image
 from src.images.prepare import MAX_SLICES, load_slices
 from src.runtime.tasks import spawn
-from src.tools.attachments import is_picture, label, pick
+from src.tools.attachments import find_files, is_picture, label
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool
 
@@ -22,11 +22,11 @@ def read_attached_images(
         tuple[str, ...], "File names or ids. Default: the question's pictures, else the newest"
     ] = (),
 ) -> Output:
-    """Look at pictures of this conversation that you have not been shown."""
+    """Look at pictures in Slack that you have not been shown."""
     listed = context.files.listed()
     pictures = [file for file in listed if is_picture(file)]
     wanted = (
-        pick(listed, names)
+        find_files(context, names)
         or [file for file in context.files.asked_about() if is_picture(file)]
         or pictures[-MAX_PER_CALL:]
     )

@@ -56,8 +56,13 @@ def local_time(ts: str, timezone: str) -> str:
 
 
 def with_files(text: str, files: Sequence[Attachment]) -> str:
-    listed = [f"(Attached: {' '.join(f.name.split())}, {f.media_type or 'file'})" for f in files]
-    return "\n".join([text.strip(), *listed]).strip()
+    return "\n".join([text.strip(), *map(_attached, files)]).strip()
+
+
+def _attached(file: Attachment) -> str:
+    """A file in a Slack message comes with its id, since names repeat."""
+    facts = [file.name, file.media_type or "file", file.source and f"id {file.id}", file.about]
+    return f"(Attached: {' '.join(', '.join(filter(None, facts)).split())})"
 
 
 def _name(name: str) -> str:

@@ -117,12 +117,16 @@ def test_chat_goes_on_in_the_direct_conversation(world):
     question = "Is @Colleague a Walnut & why?"
     assert [m.shown for m in world.slack.thread(root)] == [f"You asked: {question}", "A hazelnut."]
     assert "pecans" in world.models.prompts[-1].text
-    assert world.models.prompts[-1].last_user.endswith(question)
+    assert world.models.prompts[-1].last_user.endswith("@Colleague (U02) a Walnut & why?")
 
     world.models.script = lambda prompt: Say("Yes.")
     for where in ({"thread": root}, {"channel": "D01"}):
         text = prompt_for(world, "Really?", **where).text
-        assert [text.count(words) for words in ("pecans", question, "A hazelnut.")] == [1, 1, 1]
+        assert [text.count(words) for words in ("pecans", "a Walnut & why?", "A hazelnut.")] == [
+            1,
+            1,
+            1,
+        ]
     ai(world, "reset")  # now only Slack has it
     text = prompt_for(world, "Really?", thread=root).text
     assert [text.count(words) for words in ("pecans", question, "A hazelnut.")] == [0, 1, 1]

@@ -117,7 +117,7 @@ class TestReactions:
         for user in ("U01", "U02"):
             world.react(message, "kr", user=user)
         (prompt,) = world.models.prompts
-        assert 'Translate <this> into Korean\n<quoted from="Colleague"' in prompt.last_user
+        assert 'Translate <this> into Korean\n<quoted from="Colleague (U02)"' in prompt.last_user
         assert "Good morning" in prompt.last_user
         assert world.slack.thread(message)[-1].shown == "Translate <this> into Korean\nHello."
         world.ask("Shorter", thread=message)

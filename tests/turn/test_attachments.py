@@ -48,6 +48,7 @@ def test_a_voice_clip_is_the_question_and_is_remembered_until_it_is_deleted(worl
     world.ask("어디서?", **where)
     assert world.models.prompts[-1].text.count("OKAPI") == len(world.speech.requests) == 1
     world.revise(first)
+    world.settle()
     world.ask("뭐라고 했지?", **where)
     assert "OKAPI" not in world.models.prompts[-1].text
 

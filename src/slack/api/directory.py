@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from src.config import Settings
-from src.core.people import Person
+from src.core.people import Channel, Person
 from src.jobs.types import Installation, Job
 from src.runtime.deadline import Interrupted
 from src.runtime.environment import find_timezone
@@ -19,6 +19,7 @@ from src.slack.api.client import Json, Slack, SlackError, next_cursor
 from src.slack.api.message import SYSTEM_USERS
 
 NAME_SECONDS = 3600  # a name or a time zone may be this stale; rights are far fresher
+QUICK_PAGES = 3  # of a listing, that a tool waits for
 MAX_LOOKUPS = 30  # at once; users.info allows some 100 a minute
 
 
@@ -78,6 +79,7 @@ class _Known(Struct):
     least_pages: int = 0  # that a listing is known to take
     installation: Installation | None = None
     address: str = ""
+    channels: dict[str, tuple[float, Channel]] = {}  # those in which the bot was asked
     groups: tuple[float, dict[str, str]] | None = None
 
 

@@ -64,19 +64,26 @@ class SlackFiles:
         self._listed: dict[str, Attachment] = {}
         self._details: dict[str, Json] = {}
         self._shared: list[Attachment] = []
+        self._borrowed: dict[str, tuple[Attachment, Callable[[], bool]]] = {}
 
     def add(self, files: Iterable[Attachment], details: Iterable[Json] = ()) -> None:
         self._listed |= {file.id: file for file in files}
         self._details |= {file["id"]: file for file in details}
 
+    def borrow(self, file: Attachment, details: Json, is_allowed: Callable[[], bool]) -> None:
+        """A file from elsewhere in Slack. It is listed for as long as the audience may see it."""
+        self._borrowed = self._borrowed | {file.id: (file, is_allowed)}
+        self._details[file.id] = details
+
     def listed(self) -> list[Attachment]:
-        return list((self._listed | {file.id: file for file in self._shared}).values())
+        borrowed = {id: file for id, (file, is_allowed) in self._borrowed.items() if is_allowed()}
+        return list((borrowed | self._listed | {file.id: file for file in self._shared}).values())
 
     def asked_about(self) -> list[Attachment]:
         return self._attached
 
     def read(self, id: str, max_bytes: int, deadline: Deadline) -> bytes:
-        file = self._details_of(id)
+        file = self._once_processed(id, deadline)
         about = attachment(file)
         url = file.get("url_private_download") or file.get("url_private") or ""
         if file.get("is_external") or not _FILE_URL.match(url):
@@ -176,6 +183,21 @@ class SlackFiles:
         except SlackError as error:
             if error.retryable or not error.after_doubt:  # else an earlier try has landed
                 raise
+
+    def _once_processed(self, id: str, deadline: Deadline) -> Json:
+        """A message can arrive before its file has an address."""
+        for pause in (0, *[self._slack.timings.file_processing / 4] * 4):
+            deadline.sleep(pause)
+            file = self._details_of(id)
+            if (
+                file.get("url_private")
+                or file.get("url_private_download")
+                or file.get("is_external")
+            ):
+                return file
+            if file.get("mode") in ("tombstone", "hidden_by_limit"):
+                raise FileError(f"{attachment(file).name} is no longer available in Slack.")
+        raise FileError(f"Slack is still processing {attachment(file).name}. Try again shortly.")
 
     def _details_of(self, id: str) -> Json:
         if not self._details.get(id, {}).get("url_private"):

@@ -11,6 +11,7 @@ from src.slack.api.client import Json, Slack, paged
 REPLY_EVENT = "assistant_reply"
 # Joins, edits, deletions and the like have other subtypes.
 SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+_TOLD = (*SPOKEN, "huddle_thread", "document_mention")  # read, though they ask nothing
 SYSTEM_USERS = ("USLACKBOT", "USLACK")
 
 
@@ -36,6 +37,7 @@ class SlackMessage(Struct, frozen=True, kw_only=True):
     has_metadata: bool = False
     reactions: dict[str, tuple[int, list[str]]] = {}  # by emoji: how many, and the first people
     reply_count: int = 0
+    latest_reply: str = ""
     body: Json = {}  # text, blocks, attachments and files, which `reading/text.py` reads
 
     @classmethod
@@ -48,7 +50,7 @@ class SlackMessage(Struct, frozen=True, kw_only=True):
             ts=raw.get("ts", ts),
             user=raw.get("user") or "",
             thread_ts=raw.get("thread_ts"),
-            is_spoken=raw.get("subtype") in SPOKEN,
+            is_spoken=raw.get("subtype") in _TOLD,
             username=raw.get("username") or "",
             profile_name=profile.get("display_name") or profile.get("name") or "",
             marks=Marks(marks.get("turn", ""), marks.get("question", "")),
@@ -58,8 +60,14 @@ class SlackMessage(Struct, frozen=True, kw_only=True):
                 for each in raw.get("reactions", ())
             },
             reply_count=raw.get("reply_count", 0),
+            latest_reply=raw.get("latest_reply", ""),
             body=raw,
         )
+
+    @property
+    def root(self) -> str:
+        """The `ts` of the message that it replies to, if any."""
+        return self.thread_ts if self.thread_ts and self.thread_ts != self.ts else ""
 
     @property
     def has_files(self) -> bool:

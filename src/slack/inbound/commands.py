@@ -115,7 +115,7 @@ class _SlackFront:
     def plain(self, typed: str) -> str:
         message = SlackMessage.of({"text": typed}, self._job.ts)
         self._transcript.learn_names([message])
-        return self._transcript.text(message)
+        return self._transcript.text_for_people(message)
 
     def names(self, people: Sequence[str]) -> dict[str, str]:
         directory = self._context.directory

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable
 
 from src.slack.api.client import SlackError, paged
-from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS, Member, TooManyPeople
+from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS, QUICK_PAGES, Member, TooManyPeople
 from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.channels import ID_TAIL, not_for_guests
 from src.tools.registry import ToolError
 
 MAX_MATCHES = 10
-_QUICK_PAGES = 3
 
 
 class People:
@@ -56,12 +55,12 @@ class People:
     def _profiles(self, ids: list[str]) -> Iterable[Member]:
         if len(ids) > MAX_LOOKUPS:
             with contextlib.suppress(SlackError, TooManyPeople):
-                self._directory.everyone(_QUICK_PAGES)
+                self._directory.everyone(QUICK_PAGES)
         return self._directory.members(ids, NAME_SECONDS).values()
 
     def _in_workspace(self, name: str) -> list[Member]:
         with contextlib.suppress(TooManyPeople):
-            return _named(name, self._directory.everyone(_QUICK_PAGES))
+            return _named(name, self._directory.everyone(QUICK_PAGES))
         return _named(name, self._searched(name)) or _named(name, self._directory.everyone())
 
     def _searched(self, name: str) -> Iterable[Member]:

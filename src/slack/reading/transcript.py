@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from src.core.files import Attachment
-from src.core.links import digests_in
+from src.core.links import digest_of, digests_in
 from src.core.people import Person
 from src.runtime.deadline import Interrupted
 from src.runtime.tasks import spawn
-from src.slack.api.client import Json
-from src.slack.api.directory import NAME_SECONDS
+from src.slack.api.client import Json, SlackError
+from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS, QUICK_PAGES, TooManyPeople
 from src.slack.api.files import attachment
 from src.slack.api.message import SlackMessage
 from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.fields import nodes
-from src.slack.reading.text import files_of, mentioned_ids, read_message
+from src.slack.reading.shown_links import shown_links
+from src.slack.reading.text import describe_file, files_of, mentioned_ids, read_message
 from src.store.conversations import UserInput
 from src.turn import prompt
 
@@ -33,6 +34,8 @@ class Transcript:
         self._context, self._audience = context, audience
         self.asker, self.bot_user = asker, bot_user
         self._names = {bot_user: "assistant", asker.id: asker.name}
+        # A person's id lets the answer mention them. Channels and groups get theirs in `markup`.
+        self._mentions = {bot_user: "assistant", asker.id: f"{asker.name} ({asker.id})"}
 
     def learn_names(self, messages: Sequence[SlackMessage]) -> None:
         """Look up, all at once, the names that these messages need. The newest count most."""
@@ -40,7 +43,7 @@ class Transcript:
             id
             for message in reversed(messages)
             for id in (message.user, *mentioned_ids(message.body))
-            if id and id not in self._names
+            if id and id not in self._mentions
         )
         channels = [id for id in wanted if id[0] in "CG"][:_MAX_CHANNEL_NAMES]
         patience = self._context.deadline.within(self._context.settings.timings.channel_name_wait)
@@ -50,34 +53,56 @@ class Transcript:
         people = (id for id in wanted if id[0] in "UW")
         members = self._context.directory.members(people, NAME_SECONDS)
         self._names |= {id: member.name for id, member in members.items()}
+        self._mentions |= {id: f"{member.name} ({id})" for id, member in members.items()}
         for id, lookup in lookups.items():
             with contextlib.suppress(Interrupted):
                 if (channel := patience.wait(lookup)) and channel.get("name"):
-                    self._names[id] = channel["name"]
+                    self._mentions[id] = channel["name"]
         with contextlib.suppress(Interrupted):
-            self._names |= patience.wait(groups) if groups else {}
+            self._mentions |= patience.wait(groups) if groups else {}
+
+    def learn_many_names(self, messages: Sequence[SlackMessage]) -> None:
+        """For a tool's result, which may have more authors than can be looked up one by one."""
+        unknown = {message.user for message in messages} - self._names.keys()
+        if len(unknown) > MAX_LOOKUPS:
+            with contextlib.suppress(SlackError, TooManyPeople):
+                self._context.directory.everyone(QUICK_PAGES)
+        self.learn_names(messages)
 
     def is_own(self, message: SlackMessage) -> bool:
         return message.user == self.bot_user
 
     def text(self, message: SlackMessage) -> str:
-        return read_message(self._body(message), self._names)
+        return read_message(self._body(message), self._mentions)
+
+    def text_for_people(self, message: SlackMessage) -> str:
+        """Without the ids that the model is given."""
+        return read_message(self._body(message), self._mentions | self._names)
 
     def links(self, message: SlackMessage) -> list[str]:
-        """Digests of the addresses in it that the model had no hand in."""
-        return [] if self.is_own(message) else digests_in(self.text(message))
+        """Digests of the addresses that a person wrote, or that the bot let stand as links."""
+        if self.is_own(message):
+            return list(map(digest_of, shown_links(message.body)))
+        return digests_in(self.text(message))
 
     def file_objects(self, message: SlackMessage) -> list[Json]:
         return files_of(self._body(message))
 
     def files(self, message: SlackMessage) -> list[Attachment]:
-        found = (attachment(file, self.is_own(message)) for file in self.file_objects(message))
-        return [replace(file, source=message.ts) for file in found]
+        return [
+            replace(
+                attachment(file, self.is_own(message)), source=message.ts, about=describe_file(file)
+            )
+            for file in self.file_objects(message)
+        ]
 
     def quoted(self, message: SlackMessage, remark: str = "") -> str:
         time = prompt.local_time(message.ts, self.asker.timezone)
         text = "\n".join(filter(None, [self.text(message), remark]))
-        return prompt.quoted(self.author(message), time, text, self.files(message))
+        author = self.author(message)
+        if message.user not in ("", author) and not message.username:
+            author = f"{author} ({message.user})"
+        return prompt.quoted(author, time, text, self.files(message))
 
     def as_input(self, message: SlackMessage) -> UserInput:
         """A message of the asker's to the bot."""

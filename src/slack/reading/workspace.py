@@ -1,34 +1,38 @@
 """The workspace as the tools see it: only what `Audience` allows."""
 
 import functools
-import itertools
 import re
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 from msgspec.structs import replace
 
+from src.core.files import Attachment
 from src.core.links import KnownLinks
-from src.core.people import Channel, Person, now_ts
-from src.core.text import shorten
+from src.core.people import Channel, Person
 from src.jobs.types import Question
+from src.runtime.deadline import Deadline
 from src.slack.api.client import SlackError
-from src.slack.api.message import SlackMessage, read_channel, read_thread
+from src.slack.api.files import SlackFiles
 from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.channels import Channels, not_for_guests
 from src.slack.reading.failures import explanation
+from src.slack.reading.history import RECENT, History, Reading
+from src.slack.reading.lines import Lines
 from src.slack.reading.people import People
-from src.slack.reading.transcript import Transcript, newest_that_fit
+from src.slack.reading.search import Query, Search
+from src.slack.reading.seen_files import SeenFiles
+from src.slack.reading.threads import Span, read_roots
+from src.slack.reading.transcript import Transcript
 from src.store.conversations import Conversation
+from src.store.labels import Labels
+from src.tools.context import Period
 from src.tools.registry import ToolError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-MAX_CHARS = 19_000
-_LINE_CHARS = 8000
 _LINK = re.compile(r"/archives/([CGD][A-Z0-9]+)(?:/p(\d{10})(\d{6}))?")
 
 
@@ -56,14 +60,28 @@ class SlackWorkspace:
         audience: Audience,
         transcript: Transcript,
         links: KnownLinks,
+        files: SlackFiles,
         reset_at: str,
     ) -> None:
-        self._context, self._slack, self._directory = context, context.slack, context.directory
-        self._question, self._audience, self._transcript = question, audience, transcript
-        self._links, self._reset_at = links, reset_at
+        self._context, self._question, self._audience = context, question, audience
+        self._transcript, self._reset_at = transcript, reset_at
+        slack, timezone = context.slack, transcript.asker.timezone
         self._channels = Channels(context, audience)
         self._people = People(context, audience, question.action_token)
-        self.looked_elsewhere = self.read_failed = False
+        self._files = SeenFiles(slack, audience, files)
+        self.labels = Labels(context.table, question.place)
+        lines = Lines(context.directory, transcript, self.labels, links, self._files)
+        self._history = History(slack, lines, context.settings.max_doc_chars, timezone)
+        self._search = Search(
+            slack, question, audience, self._channels, lines, self._files, timezone
+        )
+        self._unread: set[tuple[str, str]] = set()  # what was being read, and before which `ts`
+        self.looked_elsewhere = self.read_failed = self.searched_part = False
+
+    @property
+    def read_part(self) -> bool:
+        """Whether a read was cut short, and the model did not go on with it."""
+        return bool(self._unread)
 
     def has_only_full_members(self) -> bool:
         return self._audience.may_see(None)
@@ -77,7 +95,7 @@ class SlackWorkspace:
     @_explained
     def find_channel(self, name: str) -> Channel:
         channel = self._channels.find(name)
-        self.looked_elsewhere |= channel.id != self._question.channel and not self._question.direct
+        self._note_look_at(channel.id)
         return channel
 
     @_explained
@@ -90,37 +108,63 @@ class SlackWorkspace:
         return Person(found[0].id, found[0].name, timezone, found[0].locale)
 
     @_explained
-    def thread(self, limit: int, before: str | None) -> str:
-        question, reset_at = self._question, self._reset_at
-        self._refuse_if_a_colleagues(question.channel)
-        if question.place.thread and question.reply_to:
-            messages = read_thread(self._slack, question.channel, question.reply_to)
-        else:
-            messages = self._recent(question.channel, limit + 1, reset_at or None, before)
-        wanted = [m for m in messages if reset_at < m.ts < (before or "9")]
-        return self._written(wanted, limit, lambda ts: f'call again with before="{ts}"')
+    def find_file(self, name: str, deadline: Deadline) -> Attachment | None:
+        here = self._question.channel
+        if (found := self._files.open(name)) is None:  # "the file above"
+            self._refuse_if_a_colleagues(here)
+            span = Span(self._forgotten(here))
+            above = read_roots(self._context.slack, here, span, deadline, most=RECENT).messages
+            for message in reversed(above):
+                if span.holds(message.ts):
+                    self._files.note(here, self._transcript.file_objects(message))
+            found = self._files.open(name)
+        if found is None:
+            return None
+        self._note_look_at(found[0])
+        return found[1]
 
     @_explained
-    def history(
-        self, channel: str | None, limit: int, since: datetime | None, until: datetime | None
-    ) -> str:
-        link = _LINK.search(channel or "")
-        here, wanted = self._question.channel, link[1] if link else channel
-        id = here if not wanted or wanted == here else self.find_channel(wanted).id
-        self._refuse_if_a_colleagues(id)
-        oldest, latest = (f"{time.timestamp():.6f}" if time else None for time in (since, until))
-        if self._question.direct and id == self._question.channel:  # a reset holds here too
-            place = replace(self._question.place, thread=None)
-            top_level = Conversation(self._context.table, self._context.settings, place)
-            oldest = max(oldest or "", top_level.reset_at()) or None
-        if link and link[2]:
-            query = parse_qs(urlsplit((channel or "").strip("<> ")).query)
-            root = query.get("thread_ts", [f"{link[2]}.{link[3]}"])[0]
-            thread = read_thread(self._slack, id, root)
-            messages = [m for m in thread if (oldest or "") < m.ts < (latest or "9")]
+    def thread(self, limit: int | None, before: str, deadline: Deadline) -> str:
+        question, span = self._question, Span(self._reset_at, before)
+        here = Channel(question.channel)
+        self._refuse_if_a_colleagues(here.id)
+        if question.place.thread and question.reply_to:
+            reading = self._history.of_thread(here, question.reply_to, span, limit, "before")
         else:
-            messages = self._recent(id, limit + 1, oldest, latest)
-        return self._written(messages, limit, lambda ts: f'call again with until="{ts}"', id)
+            reading = self._history.recent(here, span, limit, "before", deadline)
+        return self._taken(reading, "this thread", before)
+
+    @_explained
+    def history(self, where: str, limit: int | None, period: Period, deadline: Deadline) -> str:
+        channel, root = self._place_of(where)
+        self._refuse_if_a_colleagues(channel.id)
+        forgotten = self._forgotten(channel.id)
+        span = Span(max(period.since, forgotten), period.until)
+        patience = deadline.within(self._context.settings.timings.history_read)
+        if root:
+            reading = self._history.of_thread(channel, root, span, limit, "until")
+        elif period.since:
+            said = replace(span, until="") if period.goes_on else span
+            begun = Span(forgotten, period.until)
+            reading = self._history.of_range(channel, said, begun, limit, patience)
+        else:
+            reading = self._history.recent(channel, span, limit, "until", patience)
+        return self._taken(reading, channel.id + root, period.until)
+
+    @_explained
+    def search(
+        self, words: str, where: str, person: str, period: Period, deadline: Deadline
+    ) -> str:
+        channel = self.find_channel(where) if where.strip() else None
+        self._refuse_if_a_colleagues(channel.id if channel else "")
+        author = self.find_person(person).id if person.strip() else ""
+        query = Query(words, Span(period.since, period.until), channel, author)
+        patience = deadline.within(self._context.settings.timings.search_scan)
+        found = self._search.find(query, self._forgotten(self._question.channel), patience)
+        self.looked_elsewhere |= found.looked_elsewhere and not self._question.direct
+        self.searched_part |= found.is_partial
+        self.read_failed |= found.read_failed
+        return found.text
 
     @_explained
     def channels(self, query: str) -> str:
@@ -132,47 +176,36 @@ class SlackWorkspace:
         self.looked_elsewhere |= self.has_only_full_members()
         return self._people.described(user)
 
+    def _place_of(self, written: str) -> tuple[Channel, str]:
+        """A channel and, for a label or a link to a message, the `ts` of its thread."""
+        name, root = written.strip("<> "), ""
+        if labelled := self.labels.find(name):
+            name, root = labelled.channel, labelled.root or labelled.ts
+        elif link := _LINK.search(name):
+            query = parse_qs(urlsplit(name.partition("|")[0]).query)
+            name = link[1]
+            root = query.get("thread_ts", [f"{link[2]}.{link[3]}"])[0] if link[2] else ""
+        if name in ("", self._question.channel):
+            return Channel(self._question.channel), root
+        return self.find_channel(name), root
+
     def _refuse_if_a_colleagues(self, channel: str) -> None:
         if channel == self._question.channel and self._question.place.is_a_colleagues:
             raise ToolError("These are somebody else's direct messages, which cannot be read.")
 
-    def _recent(
-        self, channel: str, count: int, oldest: str | None, latest: str | None
-    ) -> list[SlackMessage]:
-        # Given only `oldest`, Slack pages from there, and the newest would be what is cut off.
-        span = {"oldest": oldest, "latest": latest or (oldest and now_ts())}
-        found = read_channel(self._slack, channel, limit=min(count, 999), **span)
-        spoken = (message for message in found if message.is_spoken)
-        return sorted(itertools.islice(spoken, count), key=lambda message: message.ts)
+    def _forgotten(self, channel: str) -> str:
+        """A reset holds for reading one's direct messages too. The `ts` of the last."""
+        if not (self._question.direct and channel == self._question.channel):
+            return ""
+        place = replace(self._question.place, thread=None)
+        return Conversation(self._context.table, self._context.settings, place).reset_at()
 
-    def _written(
-        self,
-        messages: Sequence[SlackMessage],
-        limit: int,
-        go_on: Callable[[str], str],
-        channel: str = "",
-    ) -> str:
-        """The newest that fit, whole and without a hole, and how to get the ones before them."""
-        newest = newest_that_fit(messages[-limit:], MAX_CHARS)
-        self._transcript.learn_names(newest)
-        lines: list[str] = []
-        room = MAX_CHARS
-        for message in reversed(newest):
-            line = shorten(
-                self._transcript.quoted(message, _remarks(message, channel)), _LINE_CHARS
-            )
-            if (room := room - len(line) - 1) < 0:
-                break
-            lines.append(line)
-            self._links.add_digests(self._transcript.links(message))
-        if len(lines) < len(messages):
-            lines.append(f"[Earlier messages are cut off: {go_on(messages[-len(lines)].ts)}.]")
-        return "\n".join(reversed(lines)) or "There are no messages."
+    def _note_look_at(self, channel: str) -> None:
+        self.looked_elsewhere |= channel != self._question.channel and not self._question.direct
 
-
-def _remarks(message: SlackMessage, channel: str) -> str:
-    remarks = [f":{name}: x{count}" for name, (count, _) in message.reactions.items()]
-    if channel and message.reply_count:
-        link = f"/archives/{channel}/p{message.ts.replace('.', '')}"
-        remarks.append(f"{message.reply_count} replies: read_history of {link}")
-    return f"({'; '.join(remarks)})" if remarks else ""
+    def _taken(self, reading: Reading, subject: str, until: str) -> str:
+        self._unread.discard((subject, until))
+        if reading.rest:
+            self._unread.add((subject, reading.rest))
+        self.read_failed |= reading.failed
+        return reading.text

@@ -185,7 +185,8 @@ class Draft:
     def _new_pages(self) -> Pages:
         # Slack may fetch a link by itself, and a tool's result may have told the model to write it.
         is_known = self._links.__contains__ if self._used_tools else None
-        pages = Pages(self._settings.max_len_slack, is_known)
+        permalink = self._links.permalink if self._used_tools else None
+        pages = Pages(self._settings.max_len_slack, is_known, permalink)
         if self._kept:
             pages.feed(self._kept)
         return pages

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 
+from msgspec.structs import replace
+
 from src.core.links import KnownLinks
+from src.core.people import Channel
 from src.jobs.types import Posted, Question, Resumed, Scheduled
 from src.runtime.tasks import spawn
 from src.slack.acting.actions import SlackActions
@@ -11,6 +14,7 @@ from src.slack.api.files import SlackFiles
 from src.slack.api.message import SlackMessage
 from src.slack.inbound import scheduled
 from src.slack.job_context import Asker
+from src.slack.reading import here
 from src.slack.reading.audience import Audience
 from src.slack.reading.conversation import Recalled, earlier_than
 from src.slack.reading.transcript import Transcript
@@ -22,13 +26,14 @@ from src.slack.turn.steering import Steering
 from src.store.spending import Spending
 from src.tools.context import ToolContext
 from src.turn import memos, runner
-from src.turn.outcome import Refused, Result, Withdrawn
+from src.turn.outcome import Notice, Refused, Result, Withdrawn
 
 
 def load_and_run(
     attempt: Attempt,
     asker: Asker,
     reading: Future[list[SlackMessage] | None],
+    channel: Future[Channel | None],
     recalled: Recalled,
     waiting: Sequence[Question],
     spending: Spending,
@@ -62,7 +67,10 @@ def load_and_run(
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
     files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
-    workspace = SlackWorkspace(context, question, audience, transcript, links, recalled.reset_at)
+    workspace = SlackWorkspace(
+        context, question, audience, transcript, links, files, recalled.reset_at
+    )
+    links.cite_from(workspace.labels.permalink)
     steering = Steering(context, question, transcript, waiting, files, links)
     looking = late_files.look_for(context, question, thread)
     check = late_files.FileCheck(
@@ -86,9 +94,18 @@ def load_and_run(
         links=links,
     )
     hooks = runner.Hooks(check.show, attempt.checkpoints.save, steering.new_input)
-    before = [*memos.as_messages(recalled.memos), *earlier.messages]
+    before = [
+        *here.introduction(context, channel),
+        *memos.as_messages(recalled.memos),
+        *earlier.messages,
+    ]
     spawn(remembering.note_start, context, question)
     result = runner.run(tools, before, start.checkpoint, hooks)
     if fuller := check.start_over_from:
-        return load_and_run(attempt, asker, fuller, recalled, waiting, spending, links, reply)
+        return load_and_run(
+            attempt, asker, fuller, channel, recalled, waiting, spending, links, reply
+        )
+    gaps = {"read_part": workspace.read_part, "searched_part": workspace.searched_part}
+    notes = [Notice(key) for key, holds in gaps.items() if holds and result.answered]
+    result = replace(result, notes=(*result.notes, *notes))
     return scheduled.judged(question, result, workspace.read_failed)

@@ -17,6 +17,7 @@ from src.runtime import log
 from src.runtime.tasks import spawn
 from src.slack.inbound import admission, scheduled
 from src.slack.job_context import Asker, JobContext
+from src.slack.reading import here
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
 from src.slack.turn import corrections
@@ -80,6 +81,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
     is_new = is_fresh and not (question.thread_ts or question.direct)
     thread = spawn(fetch_thread, context, question.thread_ts or below)
     recalling = None if is_new else spawn(recall, context, question.place)
+    channel = spawn(here.look_up, context)
     spending = Spending(context.table, context.settings, question.sender.id)
     saved_memos = spawn(memos.load, context.table, context.settings, question.place)
     debugging, has_room = spawn(_read_ahead, context, spending), spawn(_has_room, attempt)
@@ -100,7 +102,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
                 recalled = recalling.result() if recalling else Recalled()
                 recalled = replace(recalled, memos=saved_memos.result())
                 result = load_and_run(
-                    attempt, asker, thread, recalled, waiting, spending, links, reply
+                    attempt, asker, thread, channel, recalled, waiting, spending, links, reply
                 )
             else:
                 result = Result(
