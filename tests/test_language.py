@@ -5,7 +5,7 @@ import re
 import pytest
 
 from src.notices import CATALOGUE, notice_language
-from tests.scripts import says
+from tests.scripts import says, uses
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,15 @@ def test_by_default_a_notice_follows_the_question(make_world):
 def test_no_korean_notice_hedges_its_particle():
     hedged = re.compile(r"[을이은과]\([를가는와]\)|\(으\)로|\(이\)")
     assert not [key for key, (_, korean) in CATALOGUE.items() if hedged.search(korean)]
+
+
+def test_commands_and_clicks_keep_to_the_language_that_was_written(make_world):
+    world = make_world(RESPONSE_LANGUAGE="")
+    world.slack.users["U01"]["locale"] = "en-US"
+    assert "Saved" in world.command("system Be brief")[0].shown
+    assert "저장했습니다" in world.command("system 짧게 답해")[0].shown
+    uses(world, "schedule_task", prompt="요약해 줘", cron="0 9 * * MON-FRI")
+    (card,) = world.ask("평일마다 요약해 줘").replies
+    world.click(card, "approve")
+    assert ("승인했습니다" in card.shown, "평일 오전 9시" in card.shown) == (True, True)
+    assert "MON-FRI" not in card.shown

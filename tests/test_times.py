@@ -22,7 +22,7 @@ from src.notices.times import moment_in_words, schedule_in_words
             "every Monday, Wednesday and Sunday at 10:00 AM",
             "매주 월·수·일요일 오전 10시",
         ),
-        ("*/30 * * * *", "every day every 30 minutes", "매일 30분마다"),
+        ("*/30 * * * *", "every day around the clock, every 30 minutes", "매일 30분마다"),
         (
             "0 9-18 * * 1-5",
             "every weekday from 9:00 AM to 6:00 PM, every hour",

@@ -1,5 +1,6 @@
 """What the request path hands to the worker. Jobs with the same `key` are done once."""
 
+import re
 from typing import Any
 
 from msgspec import Struct, field
@@ -34,6 +35,11 @@ class _Job(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     thread_ts: str | None = None  # the thread in which it happened
     response_url: str = ""
     depth: int = 0  # how many jobs in a row have handed over to get here
+
+    @property
+    def words(self) -> str:
+        """What tells the sender's language, with any markup of Slack's."""
+        return ""
 
     @property
     def direct(self) -> bool:
@@ -169,7 +175,6 @@ class Question(_Job, frozen=True, kw_only=True):
 
     @property
     def words(self) -> str:
-        """What the asker wrote or chose, with any markup of Slack's."""
         match self.first_trigger:
             case Posted(message) | Commanded(message):
                 return str(message.get("text") or "")
@@ -200,11 +205,22 @@ class Command(_Job, frozen=True, kw_only=True):
     text: str  # with Slack's markup, without `/ai`
     message: RawMessage | None = None  # for `@bot /command`; none for the slash command
 
+    @property
+    def words(self) -> str:
+        """A question, or else any Korean: the commands' own English tells nothing."""
+        name, _, rest = self.text.strip().partition(" ")
+        return rest if name.lower() in ("chat", "image") else re.sub("[^가-힣]", "", rest)
+
 
 class Click(_Job, frozen=True, kw_only=True):
     action: str
     value: str
     message_ts: str = ""
+    label: str = ""  # the button's, which is in the language of the question above it
+
+    @property
+    def words(self) -> str:
+        return self.label
 
 
 class Reaction(_Job, frozen=True, kw_only=True):

@@ -31,7 +31,7 @@ NOTICES = {
     "sign_in.code": ("Code", "코드"),
     "sign_in.wrong_code": (
         "That code fits no sign-in of yours. Check it, or get a new link with /ai connect.",
-        "코드가 맞지 않습니다. 다시 확인하거나 /ai connect 로 새 링크를 받으세요.",
+        "코드가 맞지 않습니다. 다시 확인하거나 /ai connect 명령어로 새 링크를 받으세요.",
     ),
     "sign_in.no_address": (
         "Signing in is not set up: the operator has to set PUBLIC_URL.",
@@ -45,7 +45,7 @@ NOTICES = {
     ),
     "sign_in.no_terminal": (
         "This needs your {server} account. Start a chat in a terminal, and run /connect {server}",
-        "{server} 계정이 필요합니다. 터미널에서 대화를 시작해 /connect {server} 를 실행하세요.",
+        "{server} 계정이 필요합니다. 터미널에서 대화를 시작해 실행하세요: /connect {server}",
     ),
     "sign_in.failed": (
         "Not signed in to {server} ({reason}).",
@@ -57,7 +57,7 @@ NOTICES = {
     ),
     "command.connect.list": (
         "Sign in with {ai}connect and a name, and out with {ai}disconnect.",
-        "{ai}connect 뒤에 이름을 붙여 로그인하고, {ai}disconnect 로 로그아웃합니다.",
+        "{ai}connect 뒤에 이름을 붙여 로그인하고, {ai}disconnect 명령어로 로그아웃합니다.",
     ),
     "command.connect.unknown": (
         "Name one of these: {names}",
@@ -95,13 +95,13 @@ NOTICES = {
     "page.problem": ("Not signed in", "로그인되지 않음"),
     "page.gone": (
         "This link has been used or has expired. Get a new one in Slack with /ai connect.",
-        "이미 사용했거나 만료된 링크입니다. Slack에서 /ai connect 로 새 링크를 받으세요.",
+        "이미 사용했거나 만료된 링크입니다. Slack에서 /ai connect 명령어로 새 링크를 받으세요.",
     ),
     "page.other_browser": (
         "This sign-in began in another browser, or cookies are blocked. "
         "Get a link of your own in Slack with /ai connect.",
         "다른 브라우저에서 시작한 로그인이거나 쿠키가 차단되어 있습니다. "
-        "Slack에서 /ai connect 로 본인의 링크를 받으세요.",
+        "Slack에서 /ai connect 명령어로 본인의 링크를 받으세요.",
     ),
     "page.denied": (
         "Access was not granted, so nothing is connected.",

@@ -62,7 +62,7 @@ def _times(fields: "CronSim", korean: bool) -> str:
         is_all_day = gap * len(times) == 24 * 60 and times[0] == (0, 0)
         every = _every(gap, korean)
         if is_all_day:
-            return every
+            return every if korean else f"around the clock, {every}"
         first, last = clocks[0], clocks[-1]
         return f"{first}부터 {last}까지 {every}" if korean else f"from {first} to {last}, {every}"
     if len(times) <= _MOST_TIMES:

@@ -25,6 +25,8 @@ NOTICES: dict[str, tuple[str, str]] = {
     "status.schedule_task": ("Scheduling...", "작업 예약 중..."),
     "status.list_tasks": ("Checking the scheduled tasks...", "예약 작업 확인 중..."),
     "status.cancel_task": ("Cancelling a task...", "예약 취소 중..."),
+    "status.post_message": ("Preparing a message...", "메시지 준비 중..."),
+    "status.stay_silent": ("Thinking...", "생각하는 중..."),
     # The checklist of a long turn, and notifications.
     "steps.working": ("Working on it...", "작업 중..."),
     "steps.one": ("1 step", "작업 과정 1단계"),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from src.config import Settings
 from src.core.people import Person
 from src.jobs.services import Services
-from src.jobs.types import Job, Question
+from src.jobs.types import Job
 from src.notices import notice, notice_language
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
@@ -57,8 +57,7 @@ class JobContext(Struct, frozen=True):
         person = self.directory.person(self.directory.member(self.job.sender.id, NAME_SECONDS))
         preferences = reading.result()
         wanted = preferences.language or self.settings.response_language
-        asked = self.job.words if isinstance(self.job, Question) else ""
-        return Asker(person, preferences, notice_language(wanted, person.locale, asked))
+        return Asker(person, preferences, notice_language(wanted, person.locale, self.job.words))
 
     def with_limits_for(self, asker: Asker) -> "JobContext":
         """The sizes of reads and of the history follow the model that the asker has picked."""

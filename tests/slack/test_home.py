@@ -166,6 +166,10 @@ def test_a_form_that_did_not_open_is_reported(world):
     assert "try again" in world.slack.private[-1].shown
 
 
+def test_help_opens_with_examples(world):
+    assert world.command("help")[0].shown.startswith("Ask in your own words, such as:\n• What was")
+
+
 def test_markdown_in_a_modal():
     page = "# Plan\n\n1. [a](https://a.com) <@U02>\n   - `b`\n\nx|y\n-|-\n1|2\n\n```\nc\n```"
     assert texts(rich_text(page)) == ["Plan\n\n1. a <@U02>\n    • b\n\nx | y\n1 | 2", "c"]

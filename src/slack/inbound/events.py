@@ -137,6 +137,7 @@ def from_click(body: Json) -> Job:
         action=action["action_id"],
         value=action.get("value", ""),
         message_ts=container.get("message_ts", ""),
+        label=action.get("text", {}).get("text", ""),
     )
 
 

@@ -154,13 +154,15 @@ class ReplyWriter:
 
     def _write_previews(self) -> None:
         pause, wait, refused = self._timings.first_preview_pause, 0.0, False
+        slowdown = 1.0  # of the checklist, so that several long turns fit the budget together
         while self._await_next_preview(wait, refused):
             self._catch_up()
             self._draft.show_checklist_if_due()
             try:
                 wait, refused, is_shown = 0, False, self._preview()
                 if self._draft.awaits_answer:
-                    wait = self._timings.checklist_pause
+                    wait = self._timings.checklist_pause * slowdown
+                    slowdown = min(slowdown + 0.25, 3)
                 elif is_shown:
                     wait = STREAM_PAUSE if self._stream and self._stream.usable else pause
                     pause = min(pause * PAUSE_GROWTH, LONGEST_PAUSE)
