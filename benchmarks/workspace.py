@@ -1,5 +1,6 @@
 """Searching and catching up under Slack's rate limits: the calls made and the characters sent."""
 
+import re
 import time
 
 from tests.stack.models import Say
@@ -63,8 +64,8 @@ SCENES = {
     "Search of 3,000 messages, by Slack": search,
     "The same, through recent history": search_without_token,
     "A week of 5,000 messages, with 40 threads": busy_week,
-    "30,000 people: from a room of 42, before any tick": large("CP00010", 0),
-    "30,000 people: from a room of 42": large("CP00010", 2),
+    "30,000 people: from a room of 42, before any tick": large("CP04990", 0),
+    "30,000 people: from a room of 42": large("CP04990", 2),
     "30,000 people: from the room of everyone": large("C01", 2),
 }
 
@@ -72,17 +73,28 @@ SCENES = {
 def measured(world, scene):
     world.slack.page_size = 1000
     channel, tool, arguments = scene(world)
-    call = Say(calls=[(tool, arguments)])
-    world.models.script = lambda prompt: Say("Done.") if prompt.fresh_results else call
+
+    def script(prompt):
+        """It reads on for as long as a result says where."""
+        until = re.findall(
+            r'cut off: call again with until="([\d.]+)"', "".join(prompt.fresh_results[-1:])
+        )
+        if prompt.fresh_results and not until:
+            return Say("Done.")
+        return Say(calls=[(tool, arguments | ({"until": until[0]} if until else {}))])
+
+    world.models.script = script
     world.fleet.retire_idle()
     world.slack.calls.clear()
     world.ask("Please.", channel=channel)
-    (result,) = world.models.prompts[-1].fresh_results
+    results = world.models.prompts[-1].fresh_results
+    result = "".join(results)
     assert "FOUND" in result, result[:300]
     return {
+        "Tool calls": len(results),
         "Slack reads": sum(method.startswith(_READS) for method, _ in world.slack.calls),
         "Messages": result.count("[m"),
-        "Characters in the result": len(result),
+        "Characters in results": len(result),
         "Characters sent": sum(len(prompt.text) for prompt in world.models.prompts),
     }
 

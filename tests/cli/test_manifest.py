@@ -85,7 +85,9 @@ def test_a_wrong_setting_is_one_line(capsys):
 
 
 def test_the_list_holds_exactly_the_methods_that_the_code_uses():
-    in_sdk = {name for name, _ in inspect.getmembers(WebClient) if re.match(r"[a-z]+_", name)}
+    in_sdk = {
+        name for name, _ in inspect.getmembers(WebClient) if re.match(r"[a-z][a-zA-Z]*_", name)
+    }
     in_sdk -= set(dir(WebClient.__base__))
     used = set()
     for node in nodes_of(ROOT / "app.py", *(ROOT / "src").rglob("*.py")):

@@ -34,7 +34,7 @@ def tell(world, event):
 
 
 def test_a_team_reads_another_channel_before_anything_is_stored(large):
-    assert all("OKAPI" in read(large, asked_in="CP00010") for _ in range(4))
+    assert all("OKAPI" in read(large, asked_in="CP04990") for _ in range(4))
 
 
 def test_the_room_of_everyone_follows_who_is_a_guest(large):
@@ -54,8 +54,8 @@ def test_the_room_of_everyone_follows_who_is_a_guest(large):
 def test_without_the_events_no_stored_list_is_relied_on(large):
     large.slack.scopes = set(FIRST_SCOPES)
     listed(large)
-    large.slack.user_change("UP00400", is_restricted=True)
-    assert "guests or outside people" in read(large, asked_in="CP00010")
+    large.slack.user_change("UP19620", is_restricted=True)
+    assert "guests or outside people" in read(large, asked_in="CP04990")
     assert "rate limit" in read(large)
 
 

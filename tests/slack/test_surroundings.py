@@ -78,3 +78,9 @@ def test_a_file_that_slack_is_still_processing(make_world):
     assert "still processing" in result_of(world, "read_attached_document", where={"thread": root})
     world.slack.finish_file(file)
     assert "OKAPI" in result_of(world, "read_attached_document", where={"thread": root})
+
+
+def test_a_list_is_read_as_a_table(world):
+    listed = world.slack.add_list("Launch", ["Task", "Owner"], [["Ship it", "OKAPI"]])
+    world.slack.add("C01", "U02", "The plan", files=[listed])
+    assert "Ship it,OKAPI" in result_of(world, "read_attached_document", file=listed["id"])

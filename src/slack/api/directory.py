@@ -145,6 +145,11 @@ class Directory:
                 raise self._unknown.get(id) or SlackError("unreachable")
         return found
 
+    def known_since(self, ids: Iterable[str]) -> float:
+        """When the oldest of these remembered profiles was asked for."""
+        remembered = self._known.members
+        return min((remembered[id][0] for id in ids if id in remembered), default=time.time())
+
     def members(self, ids: Iterable[str], max_age: float | None = None) -> dict[str, Member]:
         """Those that are known or can be looked up quickly, the first ones first."""
         found = {id: self._remembered(id, max_age) for id in ids}

@@ -11,6 +11,7 @@ from src.core.files import Attachment, FileError, Upload
 from src.core.people import now_ts
 from src.runtime import net
 from src.runtime.deadline import Deadline
+from src.slack.api import lists
 from src.slack.api.client import Json, Slack, SlackError
 from src.slack.api.message import read_thread
 from src.store.claims import Claim
@@ -85,6 +86,8 @@ class SlackFiles:
     def read(self, id: str, max_bytes: int, deadline: Deadline) -> bytes:
         file = self._once_processed(id, deadline)
         about = attachment(file)
+        if file.get("mode") == "list":
+            return lists.as_csv(self._slack, file, about.name, max_bytes)
         url = file.get("url_private_download") or file.get("url_private") or ""
         if file.get("is_external") or not _FILE_URL.match(url):
             raise FileError(f"{about.name} is not stored in Slack. Upload a copy of it instead.")
@@ -194,6 +197,8 @@ class SlackFiles:
                 or file.get("url_private_download")
                 or file.get("is_external")
             ):
+                return file
+            if file.get("mode") == "list":  # its items come from the API
                 return file
             if file.get("mode") in ("tombstone", "hidden_by_limit"):
                 raise FileError(f"{attachment(file).name} is no longer available in Slack.")

@@ -54,6 +54,7 @@ NEEDS = (
     Need("usergroups:read", methods="usergroups.list"),
     Need("search:read.public", methods="assistant.search.context"),
     Need("search:read.files search:read.users"),  # the same method, for these kinds of result
+    Need("lists:read", methods="slackLists.items.list"),
     Need("files:read", methods="files.info"),
     Need("files:write", methods="files.getUploadURLExternal files.completeUploadExternal"),
     Need("canvases:write", methods="canvases.create canvases.access.set canvases.delete"),

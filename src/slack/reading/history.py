@@ -17,6 +17,7 @@ RECENT = 100  # messages, where neither a range nor a limit is given
 MAX_THREADS = 300
 _PAGES_BEFORE = 2
 _SHORTEST_LINE = 30
+_LEAST_FRAME = 20  # a label, a time and a name
 _FRAME = 0.04  # of a result, for its headings and notes
 
 
@@ -81,7 +82,7 @@ class History:
             if begun.holds(m.ts) and (span.holds(m.ts) or span.may_hold_replies(m))
             if m.root not in listed  # a reply that was also sent to the channel
         ]
-        taken = wanted[: most - 1]
+        taken = self._likely_to_fit(wanted[: most - 1], span)
         threads = [(channel.id, m.ts) for m in taken if span.may_hold_replies(m)]
         replies = read_replies(self._slack, threads[:MAX_THREADS], span.since, patience)
         groups = [_group(channel.id, root, span, replies) for root in taken]
@@ -109,6 +110,8 @@ class History:
                 f" For those and all that is earlier, {_again(rest)}.]"
             ]
         entries = [entry for group in reversed(kept) for entry in group]
+        if kept and kept[0] not in groups:  # one thread alone was too long
+            rest = rest or kept[0][0].message.ts
         return Reading(
             self._written(channel, entries, notes), rest, bool(roots.error or replies.error)
         )
@@ -128,6 +131,17 @@ class History:
         first = kept[0].message.ts
         text = self._written(channel, kept, [_cut_off(_again(first, argument), error)])
         return Reading(text, first if error or len(kept) < len(asked) else "", bool(error))
+
+    def _likely_to_fit(self, roots: list[SlackMessage], span: Span) -> list[SlackMessage]:
+        """By a low estimate, so that the rate limit is not spent on threads that will be cut."""
+        room = self._room
+        for count, root in enumerate(roots):
+            replies = root.reply_count if span.holds(root.ts) and not span.until else 0
+            room -= min(len(root.body.get("text") or ""), self._message_chars) + _LEAST_FRAME
+            room -= replies * _SHORTEST_LINE
+            if room < 0:
+                return roots[: count + 1]
+        return roots
 
     def _fitting(self, groups: Sequence[list[Entry]]) -> list[list[Entry]]:
         """The first ones that fit, whole. Only a first one that is too large alone is cut."""

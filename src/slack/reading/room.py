@@ -21,14 +21,15 @@ def vet(context: JobContext, place: Place) -> tuple[float, bool]:
     slack, directory, now = context.slack, context.directory, time.time()
     if place.direct:
         asker = directory.look_up([place.user])[place.user]
-        return now, asker.is_full_member(directory.installation) or asker.is_bot
+        is_member = asker.is_full_member(directory.installation) or asker.is_bot
+        return directory.known_since([place.user]), is_member
     here = slack.conversations_info(channel=place.channel, include_num_members=True)["channel"]
     if any(here.get(flag) for flag in _SHARED):
         return now, False
     first = slack.conversations_members(channel=place.channel, limit=999)
     ids, cursor = list(first["members"]), next_cursor(first)
     if len(ids) <= MAX_LOOKUPS and not cursor:
-        return now, _are_harmless(directory, ids)
+        return _verdict(directory, ids, now)
 
     # A large room takes many calls, so containers share the verdict while it is fresh.
     roster, guests = Roster(context.table), Guests()
@@ -42,10 +43,11 @@ def vet(context: JobContext, place: Place) -> tuple[float, bool]:
     if cursor:
         listing = slack.conversations_members
         ids += paged(listing, "members", cursor=cursor, channel=place.channel, limit=999)
-    new = VettedRoom(now, fingerprint, _are_harmless(directory, _in_doubt(directory, ids, guests)))
+    at, verdict = _verdict(directory, _in_doubt(directory, ids, guests), now)
+    new = VettedRoom(at, fingerprint, verdict)
     with contextlib.suppress(TableError):
         roster.rooms.update(place.channel, lambda _: new, ttl=RELIST_SECONDS)
-    return now, new.only_full_members
+    return at, verdict
 
 
 def _in_doubt(directory: Directory, ids: list[str], guests: Guests) -> list[str]:
@@ -60,7 +62,11 @@ def _in_doubt(directory: Directory, ids: list[str], guests: Guests) -> list[str]
     return ids
 
 
-def _are_harmless(directory: Directory, ids: list[str]) -> bool:
+def _verdict(directory: Directory, ids: list[str], now: float) -> tuple[float, bool]:
+    """It is as old as the oldest profile that it rests on."""
     batches = (ids[at : at + MAX_LOOKUPS] for at in range(0, len(ids), MAX_LOOKUPS))
     members = (member for batch in batches for member in directory.look_up(batch).values())
-    return all(member.is_harmless(directory.installation) for member in members)
+    for member in members:
+        if not member.is_harmless(directory.installation):
+            return now, False
+    return min(now, directory.known_since(ids)), True
