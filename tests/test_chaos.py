@@ -33,6 +33,18 @@ def test_the_promise_holds_through_faults(internet):
     assert report.faults.keys() >= {"killed", "given up", "duplicated", "table throttled"}
 
 
+def test_a_sign_in_holds_through_faults(internet):
+    plots = [("direct", {"killed"}, 40), ("channel", {"duplicated", "slack flaky"}, 1)]
+    stories = [
+        Story(n, "sign-in", *plot[:2], seed=1, strikes_at=plot[2]) for n, plot in enumerate(plots)
+    ]
+    report = chaos.run(
+        internet, stories, chaos.Report(), at_once=2, timings=SHORT_LEASE | {"mcp_connect": 60}
+    )
+    assert not report.broken, "\n\n".join(report.broken)
+    assert report.endings["also: signed in, and called once"] and report.faults["killed"]
+
+
 class TestTheChecker:
     @pytest.fixture
     def thread(self, internet):

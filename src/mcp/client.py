@@ -138,6 +138,8 @@ class _Exchange(Generic[T]):
         """Never the error's own words, which may quote the address or a header."""
         if self._bytes > MAX_BYTES:
             return f"over {MAX_BYTES >> 20} MB"
+        if self._account and self.status == 401:  # else it would be `SignInNeeded`
+            return "the sign-in could not be renewed just now; try again in a minute"
         if self.status >= 300:
             return f"HTTP {self.status}"
         error = _first_cause(failure)

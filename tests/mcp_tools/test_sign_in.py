@@ -178,7 +178,7 @@ def test_refusing_and_cancelling(world):
 def test_two_invocations_spend_a_refresh_token_once(world, tracker):
     connect(world)
     ask(world)
-    tracker.expire()
+    tracker.expire("kim")
     tracker.hold_refresh, calling = True, threading.Barrier(2, timeout=60)
 
     def together(prompt):
@@ -194,7 +194,7 @@ def test_two_invocations_spend_a_refresh_token_once(world, tracker):
     tracker.hold_refresh = False
     world.settle()
     assert all(f"{DONE} kim" in turn.shown for turn in turns)
-    assert tracker.refreshes == 1 and not tracker.replayed
+    assert tracker.refreshes == 1 and not tracker.replayed_by
 
 
 def test_an_approved_call_waits_out_a_lapsed_sign_in_and_runs_once(world, tracker):
@@ -210,6 +210,18 @@ def test_an_approved_call_waits_out_a_lapsed_sign_in_and_runs_once(world, tracke
         world.click(lagging, "sign_in_code", value=code, wait=False)
     world.settle()
     assert turn.shown.count(DONE) == len(tracker.calls) == 1
+
+
+def test_a_sign_in_approves_no_other_call_of_its_hop(world, tracker):
+    connect(world)
+    ask(world)
+    tracker.lapse()
+    both = [("tracker__create_issue", {"title": "A"}), ("tracker__my-issues", {"query": "b"})]
+    world.models.script = lambda prompt: Say("Done.") if prompt.fresh_results else Say(calls=both)
+    ask(world)
+    finish(world)
+    assert [tool for _, tool, _ in tracker.calls] == ["my-issues"] * 2
+    assert world.models.prompts[-1].fresh_results[0].endswith("Make the call again.")
 
 
 def test_a_server_may_ask_for_another_scope(open_world, tracker):

@@ -40,7 +40,7 @@ class Tracker(Loopback):
 
       calls           (account, tool, arguments) of each call that ran
       live, issued    the tokens that are valid; all that there have been
-      replayed        refresh tokens that were shown a second time
+      replayed_by     the accounts whose refresh token was shown a second time
       hold_refresh    set it, and a refresh waits until it is cleared; `refreshing` tells of one
       requests, rejected   how many have come; how many of them with a token that is not valid
       echo            whether a result quotes the caller's token
@@ -50,7 +50,7 @@ class Tracker(Loopback):
     def __init__(self, registers=True):
         super().__init__()
         self.clients, self._requests, self._codes, self._spent = {}, {}, {}, {}
-        self.calls, self.live, self.issued, self.replayed = [], {}, [], []
+        self.calls, self.live, self.issued, self.replayed_by = [], {}, [], []
         self.hold_refresh, self.refreshing, self.refreshes = False, threading.Event(), 0
         self.echo, self.needed_scope, self.requests, self.rejected = False, None, 0, 0
         auth = AuthSettings(
@@ -83,8 +83,11 @@ class Tracker(Loopback):
             scope="read write",
         )
 
-    def expire(self, kind=AccessToken):
-        self.live = {k: each for k, each in self.live.items() if not isinstance(each, kind)}
+    def expire(self, account):
+        """Its access tokens. The refresh tokens stay."""
+        for token, each in list(self.live.items()):
+            if isinstance(each, AccessToken) and each.subject == account:
+                self.live.pop(token, None)
 
     def lapse(self):
         self.live = {}
@@ -107,7 +110,7 @@ class Tracker(Loopback):
 
     async def load_refresh_token(self, client, refresh_token):
         if refresh_token in self._spent:
-            self.replayed.append(refresh_token)
+            self.replayed_by.append(self._spent[refresh_token].subject)
             await self.revoke_token(self._spent[refresh_token])
         found = self.live.get(refresh_token)
         return found if isinstance(found, RefreshToken) else None
@@ -126,7 +129,9 @@ class Tracker(Loopback):
 
     async def revoke_token(self, token):
         grant = token.client_id, token.subject
-        self.live = {k: v for k, v in self.live.items() if (v.client_id, v.subject) != grant}
+        for key, each in list(self.live.items()):
+            if (each.client_id, each.subject) == grant:
+                self.live.pop(key, None)
 
     def _issue(self, grant):
         fields = {

@@ -14,10 +14,12 @@ from src.jobs.types import message_key
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
 from tests.stack.aws import FunctionError
-from tests.stack.chaos import acting
+from tests.stack.chaos import acting, sign_in
 from tests.stack.chaos.faults import TroubledWorld
 from tests.stack.chaos.promise import Broken, verdicts
 from tests.stack.chaos.story import Story, stories
+from tests.stack.mcp_server import Wiki
+from tests.stack.oauth_server import PUBLIC_URL, Tracker
 
 __all__ = ["Report", "Story", "run", "stories"]
 _STORY_SECONDS = 600
@@ -53,17 +55,21 @@ def run(
     Slack's edit budget always holds; with `every_limit`, so do those of all other methods.
     """
     with contextlib.ExitStack() as stack:
-        wiki = None
+        wiki = tracker = None
         if any(story.kind == "approval" for story in stories):
-            from tests.stack.mcp_server import Wiki
-
             wiki = stack.enter_context(Wiki())
             settings["MCP_SERVERS"] = {"wiki": wiki.config()}
+        if any(story.kind == "sign-in" for story in stories):
+            tracker = stack.enter_context(Tracker())
+            own = {"tracker": tracker.config(no_approval=["create_issue"])}
+            settings |= {"MCP_SERVERS": settings.get("MCP_SERVERS", {}) | own}
+            settings |= {"PUBLIC_URL": PUBLIC_URL}
         world = stack.enter_context(
             TroubledWorld(internet, stories, hang_timeout, fleet, **settings)
         )
         world.slack.is_agent = bool(settings.get("SLACK_AGENT_VIEW"))
         world.functions.retry_delays, world.tick_pause = retry_delays, tick_pause
+        world.tracker = tracker
         if not every_limit:
             world.slack.limits = {"chat.update": world.slack.limits["chat.update"]}
         world.fleet.warm_up(warm, {"tick": True})
@@ -93,6 +99,8 @@ def _judge(world, story, play, calls, report):
         play.result()
         executions = sum(story.mark in str(call) for call in calls)
         report.endings.update(verdicts(story, world.slack, executions))
+        if story.kind == "sign-in":
+            report.endings.update(sign_in.check(world, story))
     except (Broken, AssertionError) as error:
         shown = [f"{m.ts} {m.user} {m.shown[:40]!r}" for m in world.messages_of(story)]
         logs = [json.dumps(entry) for entry in sorted(story.logs, key=lambda e: e["time"])]
@@ -129,6 +137,8 @@ def _play(world, story, end):
     if "duplicated" in story.faults:  # Slack's last retry comes minutes later
         _deliver(world, turns[0])
         _rest(world, story)
+    if story.kind == "sign-in":
+        return sign_in.play(world, story, lambda: _rest(world, story))
     return _approve(world, story) if story.kind in acting.CARDS else None
 
 

@@ -4,7 +4,12 @@ from tests.stack.slack import BOT, workspace
 
 ODDS = {"post": 2, "sent task": 1, "canvas": 1}
 # What a card shows, for the kinds of story that have one.
-CARDS = {"approval": "create_page", "post": "Post a message", "sent task": "Schedule task"}
+CARDS = {
+    "sign-in": "tracker",
+    "approval": "create_page",
+    "post": "Post a message",
+    "sent task": "Schedule task",
+}
 _REPORTS = {"post": "Posted to", "sent task": "Scheduled.", "canvas": "The canvas is made"}
 
 

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, field
 
 from tests.scripts import counted
-from tests.stack.chaos import acting
+from tests.stack.chaos import acting, sign_in
 from tests.stack.models import Say
 
 MARK = re.compile(r"X\d{5}Z")
 KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 3, "task": 1}
-KINDS |= {"approval": 2, "errand": 3} | acting.ODDS
+KINDS |= {"approval": 2, "errand": 3, "sign-in": 2} | acting.ODDS
 FAULTS = {
     "killed": 6,
     "killed again": 2,
@@ -31,7 +31,9 @@ FAULTS = {
 # A container that has met one avoids the table for a while, also in the stories that it runs next.
 TABLE_FAULTS = {"table slow": 4, "table throttled": 4, "table down": 6}
 HANGS = {"model hangs", "tool hangs"}
-_STEPS = {"plain": 16, "long": 22, "errand": 50, "canvas": 30} | dict.fromkeys(acting.CARDS, 60)
+_STEPS = {"sign-in": 200, "plain": 16, "long": 22, "errand": 50, "canvas": 30} | dict.fromkeys(
+    acting.CARDS, 60
+)
 _CALLS = {
     "search": ("search_web", "query"),
     "drawing": ("generate_image", "prompt"),
@@ -123,6 +125,8 @@ class Story:
             return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
         if self.kind in acting.ODDS and not prompt.fresh_results:
             return Say("One moment.", calls=[acting.call(self)], per_token=0.05)
+        if self.kind == "sign-in" and (say := sign_in.call(self, prompt, asked)):
+            return say
         if self.kind == "errand" and len(prompt.fresh_results) < len(_ERRAND):
             tool, argument, more = _ERRAND[len(prompt.fresh_results)]
             worded = {argument: f"{self.mark}, worded for the {self.hops}th time"}
@@ -152,7 +156,7 @@ def stories(seed, turns, first=0, sick_table=False):
         if hangs := faults & HANGS:  # their deadline is too short to wait for a dead one's lease
             faults -= {"killed", "killed again", "killed between hops"}
             kind = "drawing" if "tool hangs" in hangs else "plain"
-        if "killed between hops" in faults and kind not in (*_CALLS, *acting.ODDS):
+        if "killed between hops" in faults and kind not in (*_CALLS, *acting.ODDS, "sign-in"):
             kind = "errand"
         if kind in ("task", "burst", *acting.CARDS):
             faults.discard("question deleted")
