@@ -81,14 +81,18 @@ class Lanes:
 
 
 def _next(due: Sequence[Task], lanes: dict[str, Lane], limit: int, topic: str = "") -> Task | None:
-    """Reminders first. Then more of this lane's `topic`, or one that no other lane is reading."""
+    """Reminders first, and single ones before all.
+
+    Then more of this lane's `topic`, or else one that no other lane is reading.
+    """
     busy = Counter(lane.topic for lane in lanes.values())
     # Digests may sit out a rate limit, so an eighth of the lanes is kept for reminders.
     room = {True: limit, False: limit - limit // 8}
 
-    def order(task: Task) -> tuple[bool, bool, int, int]:
+    def order(task: Task) -> tuple[int, ...]:
         its = topic_of(task)
-        return not task.is_reminder, its != topic, busy[its], task.next_run or 0
+        kind = not task.is_reminder, bool(task.reads)
+        return *kind, its != topic, busy[its], task.next_run or 0
 
     fitting = (task for task in due if len(lanes) < room[task.is_reminder])
     waiting = (task for task in fitting if lane_name(task.run_key) not in lanes)

@@ -140,15 +140,28 @@ def test_a_single_task_for_others_needs_a_click_too(world, tasks):
         ("read_history", {"channel": "D01"}),
         ("read_history", {"channel": "G01"}),
         ("fetch_thread_history", {}),
+        ("search_slack", {"query": "animal"}),
     ],
 )
 def test_a_run_for_a_colleague_reads_nothing_private_of_either(world, tasks, tool, arguments):
     for channel, user in [("D02", "U02"), ("D01", "U01"), ("G01", "U01")]:
-        world.slack.add(channel, user, "OKAPI")
+        world.slack.add(channel, user, "The animal is an OKAPI")
     world.click(card_for(world, "schedule_task", prompt="Hi", in_minutes=5, to="U02"), "approve")
     uses(world, tool, **arguments)
     run_now(world, tasks)
     assert world.models.prompts[-1].fresh_results
+    assert "OKAPI" not in world.models.prompts[-1].text
+
+
+def test_a_run_for_a_colleague_gets_nobodys_memos_or_conversation(world, tasks):
+    for where in (DM, {"channel": "D02", "user": "U02"}):
+        assert "aved" in result_of(world, "save_memo", where=where, key="animal", content="OKAPI")
+        says(world)
+        world.ask("The animal is an OKAPI", **where)
+    world.click(card_for(world, "schedule_task", prompt="Hi", in_minutes=5, to="U02"), "approve")
+    says(world)
+    run_now(world, tasks)
+    assert "<@U02>" in world.models.prompts[-1].last_user
     assert "OKAPI" not in world.models.prompts[-1].text
 
 

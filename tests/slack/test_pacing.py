@@ -1,6 +1,7 @@
 """Many runs that are due together: their order, their number, and what they ask of Slack."""
 
 import re
+import threading
 import time
 
 import pytest
@@ -126,3 +127,24 @@ def test_runs_together_leave_a_part_of_each_tier_to_people(tmp_path):
     with pytest.raises(SlackError, match="ratelimited"):
         pacers[0]("users.info", {}, lambda: sent.append(1), Deadline(0.2))
     assert len(sent) == 70
+
+
+def test_a_question_does_not_wait_for_its_askers_own_digest(world, tasks):
+    plant(world, tasks, 0, ago(1), **DAILY)
+    began, go_on = threading.Event(), threading.Event()
+
+    def script(prompt):
+        if "Summarise" not in prompt.last_user:
+            return Say("Hello.")
+        began.set()
+        go_on.wait(60)
+        return Say("Digest.")
+
+    world.models.script = script
+    world.functions.invoke({"tick": True})
+    assert began.wait(60)
+    turn = world.send(world.compose("Hi", channel="DT0", user="UT0"))
+    world.until(lambda: turn.shown == "Hello.")
+    go_on.set()
+    world.settle()
+    assert shown(world) == ["Hello.", "Digest."]

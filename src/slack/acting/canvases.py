@@ -17,7 +17,7 @@ def create(
 ) -> str | None:
     """Its address. None on a free plan, without the scope, and whenever Slack will not do it."""
     # Nobody has approved it, so it gets an answer's guards: Slack fetches a canvas's pictures.
-    pages = Pages(_PAGE_CHARS, links.__contains__)
+    pages = Pages(_PAGE_CHARS, links.__contains__, links.permalink)
     pages.feed(markdown)
     content = {"type": "markdown", "markdown": "\n\n".join(pages.render(final=True))}
     id = ""

@@ -37,8 +37,8 @@ def brief(run: Scheduled, owner: Person) -> str:
         zone = ZoneInfo(owner.timezone)
         since, until = (datetime.fromtimestamp(t, zone).isoformat() for t in (run.since, run.until))
         lines.append(
-            "To cover what is new since the last run, with no gap and no overlap, "
-            f"read with exactly since={since} and until={until}."
+            f"If it reports what is new, read with exactly since={since} and until={until}: "
+            "that leaves no gap and no overlap with the last run."
         )
     return f"{' '.join(lines)}\n{run.prompt}"
 

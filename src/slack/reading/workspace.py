@@ -140,7 +140,9 @@ class SlackWorkspace:
         self._refuse_if_a_colleagues(channel.id)
         forgotten = self._forgotten(channel.id)
         span = Span(max(period.since, forgotten), period.until)
-        patience = deadline.within(self._context.settings.timings.history_read)
+        patience = deadline  # a scheduled run sits out the rate limits, and reads it all
+        if not self._context.slack.pace:
+            patience = deadline.within(self._context.settings.timings.history_read)
         if root:
             reading = self._history.of_thread(channel, root, span, limit, "until")
         elif period.since:
