@@ -102,7 +102,9 @@ def test_a_scan_keeps_to_its_budget_and_says_what_it_left(world):
     for result in world.models.prompts[-1].fresh_results:
         assert "OKAPI" in result
         assert "Not looked through: 24 more channels" in result
-    assert len(calls_to(world, "conversations.history")) == 20
+    assert (
+        sum(each.get("limit") == "999" for each in calls_to(world, "conversations.history")) == 20
+    )
     assert "only part of" in json.dumps(turn.replies[-1].blocks)
 
 
