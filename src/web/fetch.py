@@ -54,6 +54,8 @@ def fetch(url: str, max_bytes: int, deadline: Deadline) -> Download:
     except (httpx2.InvalidURL, UnicodeError):
         raise FetchError("It is not a valid address.") from None
     except (httpx2.HTTPError, OSError) as error:
+        if limit.reason:  # a read that we aborted fails in its own way
+            raise FetchError("The site did not answer in time.") from None
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise FetchError("The site's certificate is not valid.") from None
         raise FetchError(f"The connection failed ({type(error).__name__}).") from None
