@@ -1,8 +1,10 @@
 """Plays a short conversation through the real Lambda handler, on the loopback stack."""
 
 import contextlib
+import importlib.util
 import io
 import os
+import re
 import sys
 import tempfile
 import time
@@ -19,60 +21,96 @@ from tests.stack.models import Say
 from tests.stack.slack import BOT
 from tests.stack.world import World
 
-QUESTIONS = ["What time is it in Seoul and in London?", "고마워! 한 줄로 요약해 줘."]
-ZONES = {"Seoul": "Asia/Seoul", "London": "Europe/London"}
 CURSOR = "▌"
+OPS = [
+    "Checkout has been slow since 09:40.",
+    "The cause is a missing index. Decision: we roll back release 4.2.",
+    "The rollback is done. 4.2.1 ships on Thursday.",
+]
+SALES = "지점,매출\n" + "강남,120\n부산,80\n대전,45\n" * 400
+CHART = """import pandas as pd
+totals = pd.read_csv("매출.csv").groupby("지점")["매출"].sum().sort_values(ascending=False)
+totals.plot.bar(title="지점별 매출").figure.savefig("out/지점별 매출.png")
+print(totals.to_json(force_ascii=False))"""
+PACE = {"first_token": 0.8, "per_token": 0.05}
 
 
 def script(prompt):
-    """Stands in for the model. The times that it quotes come from the real tool."""
-    pace = {"first_token": 0.8, "per_token": 0.05}
-    if not prompt.results:
-        return Say(calls=[("get_current_time", {"timezone": z}) for z in ZONES.values()], **pace)
-    clocks = [result.split(", ") for result in prompt.results]
-    seoul, london = (moment[11:16] for moment, _, _ in clocks)
-    if not prompt.fresh_results:
-        return Say(f"지금 **서울**은 {seoul}, **런던**은 {london}입니다.", **pace)
-    rows = "".join(
-        f"| {city} | {moment[11:16]} | {day} | {zone} |\n"
-        for city, (moment, day, zone) in zip(ZONES, clocks, strict=True)
+    """Stands in for the model. The links and figures that it quotes come from the real tools."""
+    result = "".join(prompt.fresh_results)
+    if "Catch me up" in prompt.last_user:
+        if not result:
+            since = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 2 * 86_400))
+            return Say(calls=[("read_history", {"channel": "C02", "since": since})], **PACE)
+        slow, decision, done = re.findall(r"\[(m\d+)\]", result)[-3:]
+        return Say(
+            f"- Checkout [was slow]({slow}) because of a missing index.\n"
+            f"- The team [decided to roll back]({decision}), and [4.2.1 ships on Thursday]({done}).",
+            **PACE,
+        )
+    if "차트" not in prompt.last_user:
+        return Say("The fix ships on **Thursday**, as release 4.2.1.", **PACE)
+    if not result:
+        return Say(calls=[("python_exec", {"code": CHART})], **PACE)
+    if not (totals := re.findall(r'"(\w+)":(\d+)', result)):
+        return Say(f"Python did not run here: {result[:200]}", **PACE)
+    rows = "".join(f"| {branch} | {int(total):,} |\n" for branch, total in totals)
+    return Say(
+        f"**{totals[0][0]}**의 매출이 가장 높습니다.\n\n| 지점 | 매출 |\n|---|---:|\n{rows}", **PACE
     )
-    table = f"| City | Time | Day | Zone |\n|---|---|---|---|\n{rows}"
-    return Say(f"It is **{seoul}** in Seoul and **{london}** in London.\n\n{table}", **pace)
 
 
-def drawn(world, root):
+def drawn(world, since):
     parts = []
-    for message in world.slack.thread(root):
+    for message in world.slack.thread(since):
+        if message.ts < since.ts:
+            continue
         author, colour = ("Assistant", "green") if message.user == BOT else ("You", "cyan")
-        text = message.shown.replace(f"<@{BOT}>", "**@Assistant**")
-        parts += [Text(author, f"bold {colour}"), Padding(Markdown(text), (0, 0, 1, 2))]
-    if status := world.slack.statuses.get(root.ts):
+        text = message.shown.replace(f"<@{BOT}>", "**@Assistant**").replace("<#C02>", "#ops")
+        text += "".join(f" 📎 {file['name']}" for file in message.files)
+        parts += [
+            Text(author, f"bold {colour}"),
+            Padding(Markdown(text, hyperlinks=False), (0, 0, 1, 2)),
+        ]
+    if status := world.slack.statuses.get(since.thread_ts or since.ts):
         parts.append(Text(status, "dim italic"))
     return Panel(Group(*parts), title="#general, in a thread", width=88)
 
 
 def play(world, console):
     world.models.script, world.slack.latency = script, 0.12
-    root = None
+    for remark in OPS:
+        world.slack.add("C02", "U02", remark)
+    first = world.compose("Catch me up on <#C02>")
+    watch(world, console, first)
+    watch(world, console, world.compose_plain("And when does the fix ship?", thread=first))
+    if not importlib.util.find_spec("awslambdaric"):
+        console.print("The chart is left out: AWS's runtime client, which runs it, needs Linux.")
+        return
+    sheet = world.slack.add_file("매출.csv", SALES)
+    chart = world.compose("지점별 매출을 차트로 그려 줘", files=[sheet])
+    watch(world, console, chart)
+
+
+def watch(world, console, turn):
+    since = world.send(turn).message
+    end = time.monotonic() + 90
     with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
-        for question in QUESTIONS:
-            turn = world.send(world.compose(question, thread=root))
-            root, end = root or turn.message, time.monotonic() + 30
-            while not any("feedback" in reply.buttons for reply in turn.replies):
-                if time.monotonic() > end:
-                    raise SystemExit("\n".join(["No answer came.", *world.functions.errors]))
-                live.update(drawn(world, root), refresh=True)
-                time.sleep(0.05)
-            world.settle()
-            live.update(drawn(world, root), refresh=True)
+        while not any("feedback" in reply.buttons for reply in turn.replies):
+            if time.monotonic() > end:
+                raise SystemExit("\n".join(["No answer came.", *world.functions.errors]))
+            live.update(drawn(world, since), refresh=True)
+            time.sleep(0.05)
+        world.settle()
+        live.update(drawn(world, since), refresh=True)
+    console.print()
 
 
 def main():
     console, internet = Console(file=sys.stdout), Internet()
     console.print(
         "The model is [bold]scripted[/]; Slack and AWS are stand-ins on this machine.\n"
-        "The handler, the agent, the tool and the SDKs are the real ones."
+        "The handler, the agent, the tools, the sandbox and the SDKs are the real ones."
     )
     os.environ.clear()  # none of your own settings or keys, from here or from .env.local
     with (
@@ -83,8 +121,7 @@ def main():
         World(internet, BOT_CURSOR=CURSOR) as world,
     ):
         play(world, console)
-    calls = len(world.models.prompts[-1].results)
-    console.print(f"\n{len(world.models.prompts)} model hops and {calls} tool calls.", end=" ")
+    console.print(f"{len(world.models.prompts)} model hops.", end=" ")
     console.print("For a real model: [bold]make chat[/]")
 
 
