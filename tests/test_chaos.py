@@ -45,6 +45,18 @@ def test_a_sign_in_holds_through_faults(internet):
     assert report.endings["also: signed in, and called once"] and report.faults["killed"]
 
 
+def test_follow_ups_and_edits_hold_through_faults(internet):
+    plots = [
+        ("follow-up", "channel", {"killed", "duplicated"}, 40),
+        ("edit", "thread", {"duplicated", "slack flaky"}, 1),
+        ("edit", "direct", {"killed"}, 65),
+    ]
+    stories = [Story(n, *plot[:3], seed=1, strikes_at=plot[3]) for n, plot in enumerate(plots)]
+    report = chaos.run(internet, stories, chaos.Report(), at_once=3, timings=SHORT_LEASE)
+    assert not report.broken, "\n\n".join(report.broken)
+    assert report.endings == {"whole answer": 4}
+
+
 class TestTheChecker:
     @pytest.fixture
     def thread(self, internet):
@@ -89,6 +101,26 @@ class TestTheChecker:
         slack.messages[-1].deleted = True
         story.asked[1].message.reactions = {"heavy_plus_sign": [BOT]}
         with pytest.raises(Broken, match="no reply"):
+            verdicts(story, slack)
+
+    @pytest.mark.parametrize(
+        ("kind", "answered", "complaint"),
+        [
+            ("edit", [0], "another answer"),
+            ("edit", [0, 1], "another answer"),
+            ("edit", [1, 1], "twice"),
+            ("follow-up", [0], "no reply"),
+            ("follow-up", [0, 1, 2], "not whole"),
+        ],
+    )
+    def test_it_fails_an_ignored_edit_or_follow_up(self, internet, kind, answered, complaint):
+        slack, story = Slack(internet), Story(1, kind, "channel", set())
+        for key in "aa" if kind == "edit" else "abc":
+            story.expect(key, words=0 if key == "c" else None)
+        for asked in (story.asked[index] for index in answered):
+            marks = {"event_payload": {"turn": asked.key}}
+            slack.add(story.channel, BOT, counted(40, asked.stem), metadata=marks)
+        with pytest.raises(Broken, match=complaint):
             verdicts(story, slack)
 
     def test_it_fails_a_dead_button(self, world):

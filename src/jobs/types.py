@@ -61,6 +61,7 @@ class Posted(Struct, frozen=True, tag=True):
     message: RawMessage
     is_follow_up: bool = False
     may_lack_files: bool = False  # as `app_mention` sometimes does
+    edited_at: str = ""  # if it is an edit that brings it
 
 
 class Commanded(Struct, frozen=True, tag=True):

@@ -1,5 +1,7 @@
 """Each person's latest question in a conversation. It holds no text, and outlasts the turns."""
 
+import zlib
+
 from msgspec import Struct
 
 from src.core.people import Place
@@ -16,7 +18,13 @@ class LatestQuestion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ts: str
     thread_ts: str | None = None
     reply_to: str | None = None
+    wording: int = 0  # its `wording_of`
     repeatable: bool = False  # its turn is over, and a new one may simply take its place
+
+
+def wording_of(text: str) -> int:
+    """Enough to tell that a text has changed, and too little to tell what it was."""
+    return zlib.crc32(text.encode(errors="replace")) % 2**16
 
 
 def latest_in(table: Table, place: Place) -> LatestQuestion | None:

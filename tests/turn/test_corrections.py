@@ -131,3 +131,13 @@ def test_there_is_nothing_to_retry_for_another_person_or_after_a_reset(world):
     world.command("retry")
     assert sum("no question of yours" in each.shown for each in world.slack.private) == 2
     assert len(world.models.prompts) == 2
+
+
+def test_an_app_without_message_events_answers_an_edited_mention(world):
+    echo(world)
+    turn = world.ask("about OKAPI")
+    world.slack.edit(turn.message, turn.message.text.replace("OKAPI", "ZEBRA"))
+    for _ in range(2):
+        world.event(world.slack.app_mention(turn.message))
+        world.settle()
+    assert (turn.shown, len(world.models.prompts)) == ("On ZEBRA.", 2)

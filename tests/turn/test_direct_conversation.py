@@ -58,7 +58,7 @@ def test_an_expired_conversation_is_one_call_away(world):
     for _ in range(2):
         since = re.search(r'read_history\(since="(.*?)"', seen_at_the_top(world))[1]
     found = result_of(world, "read_history", since=since, where=DIRECT)
-    assert "OKAPI" in found
+    assert "OKAPI" in found and "Draft TWO" in found
 
 
 def test_a_conversation_that_was_reset_is_not_brought_up(world):

@@ -68,7 +68,11 @@ def from_message(body: Json, settings: Settings) -> Job | None:
     ).strip()
     if not sender.bot_ids and (command := command_in(text)) is not None:
         return _unless_silenced(Command(text=command, message=message, **common), settings)
-    posted = Posted(message, may_lack_files=is_mention and not event.get("files"))
+    posted = Posted(
+        message,
+        may_lack_files=is_mention and not event.get("files"),
+        edited_at=event.get("edited", {}).get("ts", ""),
+    )
     question = Question(trigger=posted, reply_to=thread or ts, action_token=token or "", **common)
     return _unless_silenced(question, settings)
 

@@ -14,17 +14,27 @@ from src.slack.job_context import JobContext
 from src.store import journal
 from src.store.claims import claim_on
 from src.store.conversations import Conversation
-from src.store.latest import latest_in, latest_in_channel
+from src.store.latest import latest_in, latest_in_channel, wording_of
 from src.turn.outcome import Failed, OutOfTime, Refused, Result, Stopped
 
 
 def is_one(context: JobContext, edit: MessageRevised) -> bool:
     """Whether it changes a recent question. One that had not begun reads the new words anyway."""
-    age = float(edit.ts) - float(edit.message_ts)
-    if not edit.reworded or age > context.settings.timings.correction_window:
+    if not (edit.reworded and _is_soon(context, edit.message_ts, edit.ts)):
         return False
     claim = claim_on(context.table, message_key(edit.channel, edit.message_ts))
     return claim is not None and claim.first_taken < float(edit.ts)
+
+
+def on_repeated_mention(context: JobContext, question: Question) -> None:
+    """An edit sends the mention again, which is all that an app without `message` events gets."""
+    edited_at = _edited_at(question)
+    if question.is_redo or not (edited_at and _is_soon(context, question.ts, edited_at)):
+        return
+    latest = latest_in(context.table, question.place)
+    if latest is None or latest.wording != wording_of(question.words):
+        key = f"again:{question.key}:{edited_at}"
+        context.hand_over(replace(question, key=key, redoes=question.key))
 
 
 def retry(context: JobContext, request: str) -> bool:
@@ -77,7 +87,11 @@ def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit
         installation=job.installation,
         thread_ts=thread_ts,
         reply_to=thread_ts or ts,
-        trigger=Posted(message.body, is_follow_up=by_edit and not is_addressed),
+        trigger=Posted(
+            message.body,
+            is_follow_up=by_edit and not is_addressed,
+            edited_at=job.ts if by_edit else "",
+        ),
     )
     context.hand_over(question)
     return True
@@ -88,7 +102,10 @@ def may_run(context: JobContext, question: Question) -> bool:
 
     def is_repeatable() -> bool:
         latest = latest_in(context.table, question.place)
-        return latest is not None and latest.key == question.redoes and latest.repeatable
+        if latest is None or latest.key != question.redoes or not latest.repeatable:
+            return False
+        # Two events may tell of one edit.
+        return not _edited_at(question) or latest.wording != wording_of(question.words)
 
     if not question.is_redo:
         return True
@@ -100,3 +117,11 @@ def came_to_nothing(result: Result) -> bool:
     messages = result.checkpoint.turn.messages if result.checkpoint else []
     has_begun = any(message.role != "user" for message in messages)
     return isinstance(result.outcome, Refused | Failed | Stopped | OutOfTime) and not has_begun
+
+
+def _is_soon(context: JobContext, asked_at: str, edited_at: str) -> bool:
+    return float(edited_at) - float(asked_at) <= context.settings.timings.correction_window
+
+
+def _edited_at(question: Question) -> str:
+    return question.trigger.edited_at if isinstance(question.trigger, Posted) else ""

@@ -20,7 +20,7 @@ from src.slack.job_context import Asker, JobContext
 from src.slack.reading import here
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
-from src.slack.turn import corrections
+from src.slack.turn import corrections, remembering
 from src.slack.turn.assembly import load_and_run
 from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, open_reply, unfinished
@@ -38,6 +38,7 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     services, left = context.services, context.deadline.remaining()
     leases, mailbox = TurnLeases(services, question), Mailbox(services, question.place)
     if not leases.claim.take(after_failure=gave_up):
+        corrections.on_repeated_mention(context, question)
         return mailbox.hand_over_next(question.depth)  # its owner may have died just before that
     kept_back = min(services.settings.timings.slack_rate_window, left / 3)
     checkpoints = Checkpoints(services.table, question.key, question.sender.id)
@@ -71,6 +72,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
     takes_turns = admission.is_listed(context.settings, question) and not is_run
     waiting = mailbox.enter(question) if takes_turns else []
     if waiting is None:
+        remembering.note_waiting(context, question)
         return Waits()
     if not corrections.may_run(context, question):
         return Done()
@@ -184,9 +186,8 @@ def _give_up(attempt: Attempt) -> Done:
     is_run = isinstance(attempt.question.first_trigger, Scheduled)
     if not is_run and (refusal := _admit(attempt, asker)):
         return refusal
-    with contextlib.suppress(TableError):
-        if not corrections.may_run(context, attempt.question):
-            return Done()
+    if not corrections.may_run(context, attempt.question):
+        return Done()
     if not admission.channel_allowed(context.settings, attempt.question.channel):
         return Done(Result(Failed("gave_up")))
     with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:

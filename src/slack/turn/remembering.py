@@ -9,7 +9,7 @@ from src.runtime import log
 from src.slack.job_context import JobContext
 from src.slack.turn.attempt import Attempt
 from src.store.conversations import Conversation, StoredTurn
-from src.store.latest import LatestQuestion, note_latest
+from src.store.latest import LatestQuestion, note_latest, wording_of
 from src.store.spans import extend_span
 from src.store.table import TableError
 from src.turn.outcome import Paused, Result
@@ -36,6 +36,12 @@ def note_start(context: JobContext, question: Question) -> None:
         _note(context, question, ended=False, repeatable=False)
 
 
+def note_waiting(context: JobContext, question: Question) -> None:
+    """What its asker adds meanwhile is a follow-up too."""
+    if not (question.direct or question.is_redo):
+        note_start(context, question)
+
+
 def note_end(context: JobContext, question: Question, result: Result) -> None:
     repeatable = isinstance(question.trigger, Posted) and not isinstance(result.outcome, Paused)
     if repeatable and result.checkpoint:
@@ -56,6 +62,7 @@ def _note(context: JobContext, question: Question, *, ended: bool, repeatable: b
         ts=question.ts,
         thread_ts=question.thread_ts,
         reply_to=question.reply_to,
+        wording=wording_of(question.words),
         repeatable=repeatable,
     )
     with contextlib.suppress(TableError):

@@ -5,6 +5,7 @@ The seed fixes the stories and their faults. How processes interleave is up to t
 
 import collections
 import contextlib
+import functools
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from src.jobs.types import message_key
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Task, Tasks
 from tests.stack.aws import FunctionError
-from tests.stack.chaos import acting, sign_in
+from tests.stack.chaos import acting, sign_in, talking
 from tests.stack.chaos.faults import TroubledWorld
 from tests.stack.chaos.promise import Broken, verdicts
 from tests.stack.chaos.story import Story, stories
@@ -123,23 +124,40 @@ def _play(world, story, end):
         turns.append(turn := world.compose(story.question(index), **where))
         key = message_key(story.channel, turn.message.ts)
         story.expect(key, turn.message, words=0 if story.kind in acting.CARDS else None)
-    deliveries = turns * (1 + ("duplicated" in story.faults))
-    story.random.shuffle(deliveries)
-    with ThreadPoolExecutor() as senders:
-        list(senders.map(lambda turn: _deliver(world, turn), deliveries))
-    _rest(world, story)
-    for _ in range(_TRIES * (story.kind == "burst")):  # the tick sweeps up what is stranded
-        if not any(story.mark in box for box in world.table.due_items("mailbox#")):
-            break
-        world.functions.invoke({"tick": story.mark})
-        _rest(world, story)
-        time.sleep(world.tick_pause)
+    _send(world, story, turns)
+    if not talking.is_impatient(story):
+        _sweep(world, story)
+    if story.kind in talking.ODDS:
+        talking.go_on(world, story, turns[0], functools.partial(_send_and_sweep, world, story))
     if "duplicated" in story.faults:  # Slack's last retry comes minutes later
         _deliver(world, turns[0])
         _rest(world, story)
     if story.kind == "sign-in":
         return sign_in.play(world, story, lambda: _rest(world, story))
     return _approve(world, story) if story.kind in acting.CARDS else None
+
+
+def _send(world, story, turns):
+    deliveries = list(turns) * (1 + ("duplicated" in story.faults))
+    story.random.shuffle(deliveries)
+    with ThreadPoolExecutor() as senders:
+        list(senders.map(lambda turn: _deliver(world, turn), deliveries))
+
+
+def _sweep(world, story):
+    """Come to rest. The tick hands over what is stranded."""
+    _rest(world, story)
+    for _ in range(_TRIES if story.kind in ("burst", *talking.ODDS) else 0):
+        if not any(story.mark in box for box in world.table.due_items("mailbox#")):
+            break
+        world.functions.invoke({"tick": story.mark})
+        _rest(world, story)
+        time.sleep(world.tick_pause)
+
+
+def _send_and_sweep(world, story, *turns):
+    _send(world, story, turns)
+    _sweep(world, story)
 
 
 def _deliver(world, turn):

@@ -6,7 +6,7 @@ import math
 from src.notices import CATALOGUE
 from src.slack.turn.steering import JOINED_REACTION
 from tests.scripts import CURSOR, numbers
-from tests.stack.chaos import acting
+from tests.stack.chaos import acting, talking
 from tests.stack.chaos.story import HANGS
 from tests.stack.slack import BOT
 
@@ -52,6 +52,11 @@ def verdicts(story, slack, executions=0):
     _require(executions <= 1, "an approved call ran twice")
     _require(executions or not _got(story, "create_page done"), "a call is reported but never ran")
     _require(pictures or not _got(story, "Posted as"), "a picture is reported but not there")
+    if story.kind in talking.ODDS:
+        owed = talking.owed(story, slack, causes)
+        stems = [each.stem for each in story.asked if each not in owed]
+        wrong, story.asked = list(talking.faults_in(story, slack, stems)), owed
+        _require(not wrong, "; ".join(wrong))
     replies = {asked: [m for m in texts if _turn_of(m) == asked.key] for asked in story.asked}
     _require(sum(map(len, replies.values())) == len(texts), "a message belongs to no turn")
 

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, field
 
 from tests.scripts import counted
-from tests.stack.chaos import acting, sign_in
+from tests.stack.chaos import acting, sign_in, talking
 from tests.stack.models import Say
 
 MARK = re.compile(r"X\d{5}Z")
 KINDS = {"plain": 5, "long": 3, "search": 2, "drawing": 3, "burst": 3, "task": 1}
-KINDS |= {"approval": 2, "errand": 3, "sign-in": 2} | acting.ODDS
+KINDS |= {"approval": 2, "errand": 3, "sign-in": 2} | acting.ODDS | talking.ODDS
 FAULTS = {
     "killed": 6,
     "killed again": 2,
@@ -34,6 +34,7 @@ HANGS = {"model hangs", "tool hangs"}
 _STEPS = {"sign-in": 200, "plain": 16, "long": 22, "errand": 50, "canvas": 30} | dict.fromkeys(
     acting.CARDS, 60
 )
+_STEPS |= {"follow-up": 100, "edit": 80}
 _CALLS = {
     "search": ("search_web", "query"),
     "drawing": ("generate_image", "prompt"),
@@ -120,6 +121,8 @@ class Story:
         asked = self.asked[-1 if self.kind in acting.CARDS else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
+        if talking.THANKS in prompt.last_user:
+            return Say("Any time.", calls=[("stay_silent", {})], per_token=0.05)
         if self.kind in _CALLS and not prompt.fresh_results:
             tool, argument = _CALLS[self.kind]
             return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
@@ -158,9 +161,11 @@ def stories(seed, turns, first=0, sick_table=False):
             kind = "drawing" if "tool hangs" in hangs else "plain"
         if "killed between hops" in faults and kind not in (*_CALLS, *acting.ODDS, "sign-in"):
             kind = "errand"
-        if kind in ("task", "burst", *acting.CARDS):
+        if kind in ("task", "burst", *talking.ODDS, *acting.CARDS):
             faults.discard("question deleted")
         place = chance.choice(["thread", "direct", *["channel"] * (kind != "burst")])
+        if kind == "follow-up" and place == "direct":
+            place = "channel"
         made.append(Story(first + len(made), kind, place, faults, seed))
         turns -= 3 if kind == "burst" else 1
     return made
