@@ -34,7 +34,7 @@ def loader(systems: Mapping[str, System]) -> Tool:
     def load_tools(
         context: ToolContext,
         system: str,
-        tools: Annotated[tuple[str, ...], "Only these. Default: all, or a list of them"] = (),
+        tools: Annotated[tuple[str, ...], "Which ones. Default: all, unless they are many"] = (),
     ) -> str:
         """Get the tools of a company system, to call them next. It signs the asker in if need be.
 
