@@ -5,8 +5,8 @@ EXAMPLES = ("catch_up", "research", "write", "schedule")  # each works as it sta
 NOTICES: dict[str, tuple[str, str]] = {
     "suggest.catch_up.title": ("Catch up", "밀린 대화 요약"),
     "suggest.catch_up": (
-        "What was decided in our busiest channel this week?",
-        "이번 주에 가장 활발했던 채널에서 결정된 내용을 정리해 줘.",
+        "Catch me up on this week in a channel. Which ones can you read?",
+        "이번 주 채널 대화를 요약받고 싶어. 어떤 채널을 읽을 수 있어?",
     ),
     "suggest.research.title": ("Search the web", "웹 검색"),
     "suggest.research": (

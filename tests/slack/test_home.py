@@ -150,6 +150,23 @@ def test_the_answer_comes_as_a_direct_message_once_the_form_is_closed(world):
     assert (post.channel, post.text, len(post.versions)) == ("D01", "It is late.", 1)
 
 
+def test_what_needs_approval_goes_on_in_the_direct_messages(world):
+    uses(world, "schedule_task", prompt="Check the launch", cron="0 9 * * *")
+    form = form_about(world)
+    submit(world, form, "Check this daily")
+    (card,) = posts(world)
+    assert (card.channel, "direct messages" in form.shown) == ("D01", True)
+    world.click(card, "approve")
+    assert (posts(world)[-1].channel, posts(world)[-1].shown) == ("D01", "Done.")
+
+
+def test_forget_erases_the_message_of_an_open_form(world):
+    form = form_about(world)
+    world.click(world.command("forget")[0], "forget")
+    press(world, form, "bot:shortcut.summarise")
+    assert ("expired" in form.shown, world.models.prompts) == (True, [])
+
+
 def test_stop_works_in_the_form(world):
     says(world, first_token=60)
     form = form_about(world)
