@@ -186,7 +186,7 @@ def test_giving_up_after_the_call_does_not_just_say_try_again(open_world, wiki):
     world = open_world(crashes=3, timings=IMPATIENT)
     turn = world.ask("Create a page")
     world.slack.trouble = lambda method, call: (
-        429 if method == "chat.postMessage" and "Result" in call["text"] else None
+        429 if method == "chat.postMessage" and "Result" in str(call["blocks"]) else None
     )
     world.click(card_in(world)[0], "approve")
     assert wiki.calls == [CREATED]
