@@ -1,5 +1,5 @@
 # Needs Python 3.11 or later; each target installs what it uses into .venv.
-# `deploy` and `check` also need Node.js, and `check` needs actionlint.
+# `setup`, `deploy` and `check` also need Node.js, and `check` needs actionlint.
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -17,7 +17,7 @@ MAKEOVERRIDES :=
 export CHAT_QUESTION := $(value Q)
 
 .PHONY: help chat demo test lint pytest check bench soak build deploy role manifest doctor serve
-.PHONY: pin generate
+.PHONY: setup pin generate
 .SILENT:
 
 help: ## List the targets
@@ -56,6 +56,9 @@ soak: $(DEV) ## Run many conversations through faults
 build: $(RUNTIME) ## Write dist/app.zip and dist/sandbox.zip; ARCH=arm64 (the default) or x86_64
 	$(BIN)/python -m scripts.build
 
+setup: $(RUNTIME) $(OSLS) ## Create the Slack app, deploy it to AWS and check it; safe to repeat
+	$(BIN)/python -m scripts.setup $(ARGS)
+
 deploy: $(RUNTIME) $(OSLS) ## Build, write the secrets and deploy; STAGE=dev by default
 	$(BIN)/python -m scripts.deploy
 
@@ -65,7 +68,7 @@ role: $(RUNTIME) ## Create the AWS role that GitHub deploys with; REPO=owner/nam
 manifest: $(RUNTIME) ## Print the Slack app manifest; URL=... once deployed, or ARGS=--socket-mode
 	$(CLI) manifest $${URL:+--url "$$URL"} $(ARGS)
 
-doctor: $(RUNTIME) ## Check the settings and every service
+doctor: $(RUNTIME) ## Check the settings and every service; ARGS="--live CHANNEL" tries Slack
 	$(CLI) doctor $(ARGS)
 
 serve: $(RUNTIME) ## Run the bot here, over Socket Mode

@@ -69,6 +69,12 @@ functions:
       - sqs:
           arn: !GetAtt FailureQueue.Arn
           batchSize: 1
+          # Lambda drops what does not match. Nobody waits for a tick, and one comes every minute.
+          filterPatterns:
+            - body:
+                requestPayload:
+                  tick: [{ exists: false }]
+                  warm: [{ exists: false }]
 
 custom:
   alarm: &alarm

@@ -28,6 +28,7 @@ _PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_3
 _NOT_INSTALLED = (
     *("koreanize-matplotlib", "matplotlib", "numpy", "openpyxl", "pandas", "tabulate"),
     *("nono-py", "pyseccomp"),
+    "botocore[crt]",  # nor does it sign in with `aws login`
 )
 SANDBOX_MODULES = ("runner", "executor", "interpreter", "script", "libraries", "formulas")
 # What each function never imports: the other's side, the terminal's, and packages' own tests.
@@ -56,7 +57,7 @@ def main() -> None:
 
 def build(arch: Arch, persona: str) -> None:
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    needed = [each for each in declared if re.split(r"[^\w-]", each)[0] not in _NOT_INSTALLED]
+    needed = [each for each in declared if re.split(r"[<>=; ]", each)[0] not in _NOT_INSTALLED]
     with _bundle(BUNDLE, arch, ["-c", str(ROOT / "requirements.txt"), *needed]) as folder:
         _copy([ROOT / "app.py", *(ROOT / "src").rglob("*.py")], folder)
         if persona:
@@ -112,8 +113,9 @@ def pack(folder: Path, target: Path) -> float:
 
 
 def named_services() -> set[str]:
-    """The AWS services for which the code makes a client."""
-    code = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    """The AWS services for which the function makes a client."""
+    paths = (path for path in (ROOT / "src").rglob("*.py") if path.parent != ROOT / "src" / "cli")
+    code = "".join(path.read_text(encoding="utf-8") for path in paths)
     return set(re.findall(r'\baws\(\s*"([\w-]+)"', code))
 
 

@@ -6,16 +6,20 @@ import subprocess
 import sys
 
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.session import Session
 
 from scripts import sandbox_stack, vault
 from scripts.build import build
 from scripts.options import parse_options
-from scripts.plan import SERVICE, plan, secrets
+from scripts.plan import plan, secrets
 from scripts.sandbox_stack import OSLS, OSLS_QUIET
-from src.config import ConfigError
-from src.runtime import net
+from src.cli.deployment import SERVICE, Identity, find_stack, identify, require_own_stack
+from src.cli.slack_tokens import check_bot_token
+from src.config import ConfigError, Settings
+from src.runtime.deadline import Deadline
 from src.runtime.environment import load_settings, parse_settings
 from src.sandbox.service import is_disabled
+from src.slack.api.client import SlackError
 
 
 def main(arguments: list[str]) -> None:
@@ -23,29 +27,41 @@ def main(arguments: list[str]) -> None:
         if arguments:
             step(*arguments)
         else:
-            deploy()
+            check_and_deploy()
     except (ConfigError, BotoCoreError, ClientError) as error:
         sys.exit(str(error))
 
 
-def deploy() -> None:
-    """`osls deploy`, with the stage, the region and the AWS profile of `.env.local`."""
-    region, stage = load_settings().aws_region, parse_options(os.environ).stage
-    secrets(os.environ)
-    command = [str(OSLS), "deploy", "--stage", stage, "--region", region]
-    if subprocess.run(command, env=os.environ | OSLS_QUIET).returncode:
-        raise ConfigError("The deploy failed.")
-    line = f"Request URL: {request_url(region, stage)}"
+def deploy(settings: Settings, identity: Identity) -> str:
+    """`osls deploy`, with the stage and the region of `.env.local`. Returns the request URL."""
+    stage = parse_options(os.environ).stage
+    command = [str(OSLS), "deploy", "--stage", stage, "--region", settings.aws_region]
+    variables = os.environ | OSLS_QUIET | {"DEPLOY_ACCOUNT": identity.account}
+    session = Session()
+    if "AWS_ACCESS_KEY_ID" not in os.environ and "login_session" in session.get_scoped_config():
+        variables["DEPLOY_LOGIN_PROFILE"] = session.profile or "default"
+    sys.stdout.flush()
+    has_failed = subprocess.run(command, env=variables).returncode
+    if has_failed or not (stack := find_stack(f"{SERVICE}-{stage}", settings.aws_region)):
+        raise ConfigError("The deploy failed. Remove the cause above, and run this again.")
+    line = f"Request URL: {stack.request_url}"
     print(line)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a") as page:  # noqa: PTH123
             print(line, file=page)
+    return stack.request_url
 
 
-def request_url(region: str, stage: str) -> str:
-    stacks = net.aws("cloudformation", region, timeout=10, attempts=3)
-    [stack] = stacks.describe_stacks(StackName=f"{SERVICE}-{stage}")["Stacks"]
-    return str(next(o["OutputValue"] for o in stack["Outputs"] if o["OutputKey"] == "RequestUrl"))
+def check_and_deploy() -> None:
+    settings = load_settings()
+    secrets(os.environ)
+    identity = identify(settings.aws_region)
+    print(identity)
+    try:
+        check_bot_token(settings, Deadline(settings.timings.doctor_check))
+    except SlackError as error:  # an outage of Slack's must not hold up a deploy
+        print(f"Warning: SLACK_BOT_TOKEN could not be tried ({error.code}).", file=sys.stderr)
+    deploy(settings, identity)
 
 
 def step(name: str, stage: str, region: str, path: str | None = None) -> None:
@@ -58,6 +74,8 @@ def step(name: str, stage: str, region: str, path: str | None = None) -> None:
     given = os.environ | {"STAGE": stage, "AWS_REGION": region}
     if name == "check":
         secrets(given)
+    elif name == "check-stack":
+        require_own_stack(f"{SERVICE}-{stage}", region)
     elif name == "package":
         overlay = plan(given, vault.new_path(stage))
         build(parse_options(given).arch, parse_settings(given).system_message)

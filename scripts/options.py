@@ -34,7 +34,7 @@ class Options(msgspec.Struct, frozen=True):
     ] = ""
     xray: Annotated[bool, about("Trace invocations with X-Ray")] = False
     use_existing_table: Annotated[
-        bool, about("Use a table that is already there, such as one that a removal kept")
+        bool, about("Use a table of this bot's that a removal kept, or a restored one")
     ] = False
 
 

@@ -38,6 +38,7 @@ module.exports = class Bot {
 
   // After osls has resolved its variables, so that "${...}" in a setting stays text.
   async package() {
+    if (this.command === "deploy") await this.checkAccount();
     const plan = JSON.parse(this.python("package"));
     const { provider, resources } = this.serverless.service;
     Object.assign(provider, plan.provider);
@@ -49,6 +50,14 @@ module.exports = class Bot {
     if (this.command !== "deploy") return;
     const sandbox = (await this.onAws("deploy-sandbox")).trim();
     if (sandbox) provider.environment.SANDBOX_FUNCTION_NAME = sandbox;
+  }
+
+  async checkAccount() {
+    const [shown, own] = [process.env.DEPLOY_ACCOUNT, await this.aws.getAccountId()];
+    if (shown && shown !== own) {
+      this.fail(`osls would deploy to the account ${own}, not ${shown}. Set AWS_PROFILE.`);
+    }
+    await this.onAws("check-stack");
   }
 
   async remove() {

@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from scripts.build import PERSONA_FILE
 from scripts.options import parse_options
 from src import images
+from src.cli.deployment import SERVICE
 from src.config import DECLARATIONS, SECRETS, ConfigError, Settings
 from src.runtime.environment import parse_settings
 
 Json = dict[str, Any]
-SERVICE = "lambda-slack-bot"
 MAX_ENVIRONMENT_BYTES = 4096
 MAX_SECRET_BYTES = 8192  # of an advanced SSM parameter
 # Lambda, serverless.yml and the plugin set the first three, and the bundle holds the persona.

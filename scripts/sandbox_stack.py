@@ -5,13 +5,11 @@ import re
 import subprocess
 import sys
 
-from botocore.exceptions import ClientError
-
 from scripts.build import ROOT, build_sandbox
 from scripts.options import Arch
 from scripts.plan import sandbox_name
+from src.cli.deployment import find_stack
 from src.config import ConfigError
-from src.runtime import net
 
 OSLS = ROOT / "node_modules" / ".bin" / "osls"
 OSLS_QUIET = {"SLS_TELEMETRY_DISABLED": "1", "SLS_NOTIFICATIONS_MODE": "off"}
@@ -49,12 +47,8 @@ def deploy(stage: str, region: str, arch: Arch) -> str:
 
 def remove(stage: str, region: str) -> None:
     name = sandbox_name(stage)
-    try:
-        net.aws("cloudformation", region, timeout=10, attempts=3).describe_stacks(StackName=name)
-    except ClientError as error:
-        if "does not exist" in str(error):
-            return
-        raise
+    if not find_stack(name, region):
+        return
     print(f"Removing {name}. AWS can take over 20 minutes for that.", file=sys.stderr)
     _osls("remove", stage, region)
 
@@ -62,6 +56,9 @@ def remove(stage: str, region: str) -> None:
 def _osls(command: str, stage: str, region: str, *options: str) -> None:
     # The plugin has passed on the keys of the bot's deploy, and a profile would win over them.
     variables = {k: v for k, v in os.environ.items() if not re.fullmatch(r"AWS_\w*PROFILE", k)}
+    # But the keys of `aws login` last only minutes, so osls must be able to renew them.
+    if profile := os.environ.get("DEPLOY_LOGIN_PROFILE"):
+        variables["AWS_PROFILE"] = profile
     done = subprocess.run(
         [OSLS, command, "--stage", stage, "--region", region, *options],
         cwd=ROOT / "sandbox-stack",

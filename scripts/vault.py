@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from scripts.plan import SERVICE
+from src.cli.deployment import SERVICE
 from src.runtime import net
 
 STANDARD_TIER_BYTES = 4096  # above this a parameter is charged for

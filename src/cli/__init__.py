@@ -1,4 +1,4 @@
-"""The command line: `ask`, `doctor`, `manifest` and `serve`. Each is imported when it is chosen."""
+"""The command line. Each command is imported when it is chosen."""
 
 import argparse
 import importlib
@@ -19,6 +19,7 @@ _COMMANDS = {
     "doctor": "check the settings and every service that they name",
     "manifest": "print the Slack app manifest",
     "serve": "run the bot over Socket Mode, without Lambda",
+    "setup": "create the Slack app for `serve`, and check each key as it is given",
 }
 
 

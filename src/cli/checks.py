@@ -9,7 +9,7 @@ from functools import partial
 from src import images, mcp
 from src.cli import PROGRAM
 from src.cli.files import LocalFiles
-from src.cli.slack_tokens import check_app_token, check_bot_token
+from src.cli.slack_tokens import check_app_token, check_bot_token, missing_scopes
 from src.config import REQUIRED_SETTING, ModelChoice, Settings
 from src.core.messages import HopEnded, Message, ToolSpec
 from src.core.model import ModelError, Request
@@ -19,7 +19,6 @@ from src.providers.session import Session
 from src.runtime.deadline import Deadline
 from src.sandbox import service
 from src.sandbox.protocol import Job, SandboxError
-from src.slack.api import scopes
 from src.slack.api.client import Slack, SlackError
 from src.store import open_table
 from src.store.preferences import Preferences
@@ -39,6 +38,10 @@ _MODEL_FIXES = {
     "rate_limit": "Try again in a minute, or raise the account's limits.",
     "outage": "Check the network and the provider's status.",
     "unknown_model": "Set {setting} to a model that the account can use.",
+    "not_enabled": (
+        "The account may not use it yet. For Claude on Bedrock, send Anthropic's use-case form "
+        "from the console's model catalog, and try again in 15 minutes."
+    ),
     "output_limit": "Raise MAX_OUTPUT_TOKENS, or lower REASONING_EFFORT.",
 }
 _TABLE_FIXES = {
@@ -51,6 +54,10 @@ class Fault(Exception):
     pass
 
 
+class Caution(Exception):
+    """The bot works, but someone should act."""
+
+
 class Skipped(Exception):
     pass
 
@@ -58,15 +65,15 @@ class Skipped(Exception):
 def checks_for(settings: Settings) -> dict[str, Check]:
     checks: dict[str, Callable[[Settings, Deadline], str]] = {
         "settings": _settings,
-        "slack": _slack,
+        "slack": check_slack,
         "socket mode": _socket_mode,
-        "model": partial(_model, "LLM_MODEL", settings.model),
-        "fallback": partial(_model, "LLM_FALLBACK", settings.fallback),
+        "model": partial(check_model, "LLM_MODEL", settings.model),
+        "fallback": partial(check_model, "LLM_FALLBACK", settings.fallback),
         "pictures": _pictures,
-        "python": _python,
+        "python": check_python,
         "search": _search,
         "knowledge": _knowledge,
-        "table": _table,
+        "table": check_table,
     }
     servers = {f"mcp {name}": partial(_mcp, name) for name in settings.mcp_servers}
     checks |= servers or {"mcp": partial(_mcp, None)}
@@ -86,15 +93,14 @@ def _settings(settings: Settings, _: Deadline) -> str:
     return "Every value is valid."
 
 
-def _slack(settings: Settings, deadline: Deadline) -> str:
+def check_slack(settings: Settings, deadline: Deadline) -> str:
     if not settings.slack_bot_token:
         raise Skipped("SLACK_BOT_TOKEN is not set; only `ask` works without it.")
     try:
         identity = check_bot_token(settings, deadline)
     except SlackError as error:
         raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
-    granted = identity.headers.get("x-oauth-scopes", "").replace(",", " ").split()
-    missing = [scope for scope in scopes.scopes(settings) if scope not in granted]
+    missing = missing_scopes(settings, identity)
     if _lacks_home_tab(settings, deadline, identity["user_id"]):
         missing.append("the Home tab, and so probably the shortcut and the newer events")
     if missing:
@@ -125,7 +131,9 @@ def _socket_mode(settings: Settings, deadline: Deadline) -> str:
     return "The app token may connect."
 
 
-def _model(setting: str, choice: ModelChoice | None, settings: Settings, deadline: Deadline) -> str:
+def check_model(
+    setting: str, choice: ModelChoice | None, settings: Settings, deadline: Deadline
+) -> str:
     if choice is None:
         raise Skipped(f"{setting} is not set.")
     key = REQUIRED_SETTING.get(choice.provider)
@@ -167,7 +175,7 @@ def _pictures(settings: Settings, deadline: Deadline) -> str:
     return f"{images.describe(settings)}; nothing was drawn."
 
 
-def _python(settings: Settings, deadline: Deadline) -> str:
+def check_python(settings: Settings, deadline: Deadline) -> str:
     if service.is_disabled(settings):
         raise Skipped("python_exec is in DISABLED_TOOLS.")
     if obstacle := service.obstacle(settings):
@@ -225,7 +233,7 @@ def _try_search(tool: Tool, settings: Settings, deadline: Deadline, fix: str) ->
         raise Fault(f"{str(error).partition('. ')[0]}. {fix}") from None
 
 
-def _table(settings: Settings, deadline: Deadline) -> str:
+def check_table(settings: Settings, deadline: Deadline) -> str:
     name = settings.dynamodb_table_name
     where = f"DynamoDB {name} in {settings.aws_region}" if name else "SQLite in the data folder"
     table, id, now = open_table(settings), f"doctor#{os.urandom(6).hex()}", int(time.time())

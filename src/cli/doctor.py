@@ -1,10 +1,10 @@
 """`lambda-slack-bot doctor`: runs every check at once, and prints a line for each."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from src.cli import parser_for
-from src.cli.checks import Check, Fault, Skipped, checks_for
+from src.cli import checks_deployed, live, parser_for
+from src.cli.checks import Caution, Check, Fault, Skipped, checks_for
 from src.config import ConfigError, Settings
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
@@ -17,23 +17,47 @@ _LINE_CHARS = 700
 def main(arguments: Sequence[str]) -> int:
     parser = parser_for("doctor")
     parser.epilog = "Exit codes: 0 all is well, 1 a check failed, 2 a setting cannot be read."
-    parser.parse_args(arguments)
+    parser.add_argument(
+        "--live",
+        metavar="CHANNEL",
+        help="instead, post samples in that channel, read them back and delete them",
+    )
+    channel = parser.parse_args(arguments).live
     log.configure("WARNING", (), sys.stderr)
     settings = load_settings()
     level = "DEBUG" if settings.log_level == "DEBUG" else "CRITICAL"
     log.configure(level, settings.secrets, sys.stderr)
-    return report(settings)
+    if channel is None:
+        return report(settings)
+    failed = False
+    for verdict, assumption, words in live.trials(settings, channel):
+        print(f"{verdict:<4}  {assumption}  {printable(words)}".rstrip(), flush=True)
+        failed |= verdict == "FAIL"
+    return int(failed)
 
 
 def report(settings: Settings) -> int:
-    checks, seconds = checks_for(settings), settings.timings.doctor_check
+    return show(checks_for(settings) | checks_deployed.checks_for(settings), settings)
+
+
+def show(checks: Mapping[str, Check], settings: Settings) -> int:
+    """Returns the exit code."""
+    seconds, width = settings.timings.doctor_check, max(map(len, checks))
     running = {name: spawn(_run, check, seconds) for name, check in checks.items()}
+    skipped = set()
     for name, outcome in running.items():
         verdict, words = outcome.result()
-        # A service's own words may hold a key, line breaks or terminal escapes.
-        words = " ".join("".join(c if c.isprintable() else " " for c in log.scrub(words)).split())
-        print(f"{verdict:<4}  {name:<{max(map(len, checks))}}  {words[:_LINE_CHARS]}", flush=True)
+        if words not in skipped:  # one reason can hold for several checks
+            print(f"{verdict:<4}  {name:<{width}}  {printable(words)}", flush=True)
+        if verdict == "skip":
+            skipped.add(words)
     return int(any(outcome.result()[0] == "FAIL" for outcome in running.values()))
+
+
+def printable(words: str) -> str:
+    """A service's own words may hold a key, line breaks or terminal escapes."""
+    words = "".join(c if c.isprintable() else " " for c in log.scrub(words))
+    return " ".join(words.split())[:_LINE_CHARS]
 
 
 def _run(check: Check, seconds: float) -> tuple[str, str]:
@@ -42,6 +66,8 @@ def _run(check: Check, seconds: float) -> tuple[str, str]:
         return "ok", deadline.wait(spawn(check, deadline))
     except Skipped as reason:
         return "skip", str(reason)
+    except Caution as reason:
+        return "warn", str(reason)
     except (Fault, ConfigError) as error:
         return "FAIL", str(error)
     except Interrupted:

@@ -49,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--agent-view", action="store_true", help="declare an agent, which guests cannot use"
     )
-    parser.add_argument("--name", type=_name, default="Assistant", help="the app's name in Slack")
+    add_name_option(parser)
     options = parser.parse_args(arguments)
     log.configure("WARNING", (), sys.stderr)  # stdout is the manifest's alone
     settings = load_settings()
@@ -60,6 +60,10 @@ def main(arguments: Sequence[str]) -> int:
     print(json.dumps(manifest(settings, options.name, options.url), indent=2))
     print(steps, file=sys.stderr)
     return 0
+
+
+def add_name_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", type=_name, default="Assistant", help="a new app's name in Slack")
 
 
 def manifest(settings: Settings, name: str, url: str | None) -> dict[str, Any]:
@@ -96,6 +100,31 @@ def manifest(settings: Settings, name: str, url: str | None) -> dict[str, Any]:
             "token_rotation_enabled": False,
         },
     }
+
+
+def merged(current: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """An update replaces the whole manifest, so this keeps the names and additions of its owner."""
+    result = dict(current)
+    for key, value in wanted.items():
+        old = current.get(key)
+        if not old:
+            if value or key in current:  # Slack leaves out some switches that are off
+                result[key] = value
+        elif key in ("display_information", "bot_user", "agent_view"):
+            continue
+        elif key == "slash_commands":  # the bot answers to a command of any name
+            address = {k: v for k, v in value[0].items() if k in ("url", "should_escape")}
+            result[key] = [command | address for command in old]
+        elif key == "shortcuts":
+            known = {each["callback_id"] for each in old}
+            result[key] = old + [each for each in value if each["callback_id"] not in known]
+        elif isinstance(value, dict):
+            result[key] = merged(old, value)
+        elif isinstance(value, list):
+            result[key] = old + [each for each in value if each not in old]
+        else:
+            result[key] = value
+    return result
 
 
 def _request_url(text: str) -> str:

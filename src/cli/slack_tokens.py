@@ -7,6 +7,7 @@ from slack_sdk.web import SlackResponse
 
 from src.config import ConfigError, Settings
 from src.runtime.deadline import Deadline
+from src.slack.api import scopes
 from src.slack.api.client import Slack, SlackError
 
 _BOT_TOKEN = "the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page"
@@ -20,6 +21,11 @@ def check_bot_token(settings: Settings, deadline: Deadline) -> SlackResponse:
         if not identity.get("bot_id"):
             raise SlackError("not a bot's token")
         return identity
+
+
+def missing_scopes(settings: Settings, identity: SlackResponse) -> list[str]:
+    granted = identity.headers.get("x-oauth-scopes", "").replace(",", " ").split()
+    return [scope for scope in scopes.scopes(settings) if scope not in granted]
 
 
 def check_app_token(settings: Settings, deadline: Deadline) -> str:

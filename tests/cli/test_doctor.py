@@ -11,6 +11,7 @@ from src.cli import doctor as command
 from src.runtime.environment import load_settings
 from src.runtime.timings import Timings
 from src.sandbox import local
+from tests.deploy.account import Account
 from tests.stack import aws
 from tests.stack.mcp_server import Wiki
 from tests.stack.models import Say
@@ -23,6 +24,7 @@ def world(internet):
     settings = {"AWS_LAMBDA_FUNCTION_NAME": "", "DYNAMODB_TABLE_NAME": aws.NAME}
     with World(internet, **settings) as world:
         SocketMode(internet)
+        Account(internet)
         world.models.script = lambda prompt: Say(calls=[("ping", {})])
         yield world
 
@@ -47,7 +49,7 @@ def with_verdict(verdict, lines):
 def test_a_sound_installation_passes_and_leaves_nothing(world, doctor):
     code, lines = doctor(SLACK_APP_TOKEN=SocketMode.TOKEN)
     assert code == 0, lines
-    assert with_verdict("skip", lines) == {"fallback", "knowledge", "mcp"}
+    assert with_verdict("skip", lines) == {"fallback", "knowledge", "mcp", "aws"}
     assert len(with_verdict("ok", lines)) == 8
     assert len(world.models.prompts) == len(world.tavily.queries) == 1
     assert not world.table.items()

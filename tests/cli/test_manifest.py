@@ -96,6 +96,7 @@ def test_the_list_holds_exactly_the_methods_that_the_code_uses():
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "api_call":
             used.add(node.args[0].value)
     used.remove("apps.connections.open")  # takes the app token
+    used = {name for name in used if "apps.manifest" not in name}  # a configuration token
     assert used == {method for need in NEEDS for method in need.methods.split()}
 
 

@@ -1,5 +1,7 @@
 """An AWS account for deploys: moto's services, and enough CloudFormation and S3 for osls."""
 
+import contextlib
+import hashlib
 import json
 import re
 import threading
@@ -13,7 +15,9 @@ from moto.ssm.responses import SimpleSystemManagerResponse
 from moto.sts.responses import TokenResponse
 
 from src.runtime import net
-from tests.stack.aws import ACCOUNT, NAME, REGION
+from tests.deploy.checkout import read_yaml
+from tests.stack.aws import ACCOUNT, FUNCTION, NAME, REGION
+from tests.stack.sandbox import FUNCTION as SANDBOX
 
 REQUEST_URL = "https://api.example.com/slack/events"
 _MOTO = {"ssm": SimpleSystemManagerResponse, "iam": IamResponse, "sts": TokenResponse}
@@ -22,7 +26,9 @@ _MOTO = {"ssm": SimpleSystemManagerResponse, "iam": IamResponse, "sts": TokenRes
 class Account:
     """`calls` holds each `service:Action`; `templates` holds each stack's.
 
-    A stack that is in `refusals` rolls back, for the reason given there.
+    A stack that is in `refusals` rolls back, for the reason given there. `pretend_deployed` puts
+    the bot there without osls; change it through `functions`, `network`, `subscriptions`,
+    `concurrency` and `tables`. Make it after a `World`, which keeps its table and invocations.
     """
 
     def __init__(self, internet):
@@ -30,6 +36,12 @@ class Account:
         self.secrets_at_update = None
         self._objects, self._proposed, self._lock = {}, None, threading.Lock()
         self._statuses = {}
+        self.functions, self.subscriptions, self.concurrency = {}, [], 1000
+        self.tables = {}  # stack -> the logical id of its table
+        self.network = {"dns": "false", "gateway": "local", "egress": "127.0.0.1/32", "vpce": ""}
+        self.keys = set()  # the access keys that have signed a call
+        self._invocations = internet.hosts.get("lambda.*.amazonaws.com")
+        internet.hosts["lambda.*.amazonaws.com"] = self._serve
         self._store = ssm_backends[ACCOUNT][REGION]
         self._store.reset()
         iam_backends[ACCOUNT]["aws"].reset()
@@ -49,18 +61,58 @@ class Account:
     def client(self, service):
         return net.aws(service, REGION, timeout=10)
 
+    @staticmethod
+    def log_in(folder):
+        """What `aws login --profile login` leaves, as the variables that lead to it."""
+        session = f"arn:aws:iam::{ACCOUNT}:user/admin"
+        (folder / "config").write_text(f"[profile login]\nlogin_session={session}\n")
+        keys = {"accessKeyId": "oflogin", "secretAccessKey": "testing", "sessionToken": "testing"}
+        keys |= {"accountId": ACCOUNT, "expiresAt": "2999-01-01T00:00:00Z"}
+        cached = {"accessToken": keys, "refreshToken": "-", "dpopKey": "-", "clientId": "-"}
+        name = hashlib.sha256(session.encode()).hexdigest()
+        (folder / f"{name}.json").write_text(json.dumps(cached))
+        return {"AWS_CONFIG_FILE": str(folder / "config"), "AWS_LOGIN_CACHE_DIRECTORY": str(folder)}
+
+    def pretend_deployed(self):
+        self._statuses[NAME], self.tables[NAME] = ["UPDATE_COMPLETE"], "Table"
+        variables = {"DYNAMODB_TABLE_NAME": NAME, "SANDBOX_FUNCTION_NAME": SANDBOX}
+        arn = f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{SANDBOX}"
+        self.functions[FUNCTION] = {"Environment": {"Variables": variables}}
+        self.functions[SANDBOX] = {
+            "FunctionArn": arn,
+            "Role": f"arn:aws:iam::{ACCOUNT}:role/sandbox",
+            "VpcConfig": {"VpcId": "vpc-1", "SecurityGroupIds": ["sg-1"]},
+            "TenancyConfig": {"TenantIsolationMode": "PER_TENANT"},
+        }
+        role = read_yaml("sandbox-stack/serverless.yml")["resources"]["Resources"]["Role"]
+        [policy] = role["Properties"]["Policies"]
+        document = re.sub(r'arn:\$[^"]+', arn, json.dumps(policy["PolicyDocument"]))
+        iam = self.client("iam")
+        with contextlib.suppress(iam.exceptions.EntityAlreadyExistsException):
+            iam.create_role(RoleName="sandbox", AssumeRolePolicyDocument="{}")
+        iam.put_role_policy(RoleName="sandbox", PolicyName="only", PolicyDocument=document)
+
     def _serve(self, exchange):
+        self.keys.add(re.search(r"Credential=(\w+)", exchange.headers["Authorization"])[1])
         service = re.search(r"/([\w-]+)/aws4_request", exchange.headers["Authorization"])[1]
         if service == "s3":
             return self._s3(exchange)
         if service == "lambda":
-            missing = {"x-amzn-ErrorType": "ResourceNotFoundException"}
-            return exchange.respond({"message": "no such function"}, 404, missing)
+            return self._lambda(exchange)
         if service == "ecr":
             return exchange.respond({"__type": "RepositoryNotFoundException"}, 400)
         form = dict(parse_qsl(exchange.body.decode()))
         action = exchange.headers.get("X-Amz-Target", "").rpartition(".")[2] or form["Action"]
         self.calls.append(f"{service}:{action}")
+        if service == "ec2":
+            return exchange.respond(f"<{action}Response>{self._ec2(action)}</{action}Response>")
+        if service == "sns":
+            assert form["TopicArn"] == f"arn:aws:sns:{REGION}:{ACCOUNT}:{NAME}-alarms"
+            listed = (
+                _xml("member", SubscriptionArn=s, Protocol="email") for s in self.subscriptions
+            )
+            result = _xml(f"{action}Result", Subscriptions="".join(listed))
+            return exchange.respond(f"<{action}Response>{result}</{action}Response>")
         if service == "cloudformation":
             if action.startswith("DescribeStack") and form["StackName"] not in self._statuses:
                 words = f"Stack with id {form['StackName']} does not exist"
@@ -73,6 +125,31 @@ class Account:
         with self._lock:
             status, _, body = _MOTO[service].dispatch(request, url, request.headers)
         return exchange.respond(body, status)
+
+    def _lambda(self, exchange):
+        parts = exchange.route.strip("/").split("/")
+        if parts[-1] == "invocations" and self._invocations:
+            return self._invocations(exchange)
+        if parts[-1] == "account-settings":
+            return exchange.respond({"AccountLimit": {"ConcurrentExecutions": self.concurrency}})
+        if parts[-1] == "configuration" and parts[-2] in self.functions:
+            return exchange.respond(self.functions[parts[-2]])
+        missing = {"x-amzn-ErrorType": "ResourceNotFoundException"}
+        return exchange.respond({"message": "no such function"}, 404, missing)
+
+    def _ec2(self, action):
+        network = self.network
+        routes = _xml("item", routeSet=_xml("item", gatewayId=network["gateway"]))
+        rule = _xml("item", ipRanges=_xml("item", cidrIp=network["egress"]))
+        endpoints = network["vpce"] and _xml("item", vpcEndpointId=network["vpce"])
+        return {
+            "DescribeVpcAttribute": _xml("enableDnsSupport", value=network["dns"]),
+            "DescribeRouteTables": f"<routeTableSet>{routes}</routeTableSet>",
+            "DescribeSecurityGroups": _xml(
+                "securityGroupInfo", item=f"<ipPermissionsEgress>{rule}</ipPermissionsEgress>"
+            ),
+            "DescribeVpcEndpoints": f"<vpcEndpointSet>{endpoints}</vpcEndpointSet>",
+        }[action]
 
     def _s3(self, exchange):
         if exchange.command == "PUT" and exchange.route.endswith(".json"):
@@ -113,7 +190,14 @@ class Account:
             for key in ("RequestUrl", "HttpApiUrl")
         )
         stack = _xml("member", StackName=name, StackStatus="UPDATE_COMPLETE", Outputs=outputs)
+        table = name in self.tables and _xml(
+            "member",
+            LogicalResourceId=self.tables[name],
+            PhysicalResourceId=name,
+            ResourceType="AWS::DynamoDB::Table",
+        )
         return {
+            "DescribeStackResources": f"<StackResources>{table or ''}</StackResources>",
             "DescribeStacks": f"<Stacks>{stack}</Stacks>",
             "DescribeStackResource": _xml("StackResourceDetail", PhysicalResourceId="bundles"),
             "DescribeChangeSet": f"<Status>CREATE_COMPLETE</Status><StackId>{name}</StackId>",

@@ -14,6 +14,7 @@ from tests.deploy.account import REQUEST_URL, Account
 from tests.deploy.checkout import REQUIRED, run
 from tests.stack.aws import ACCOUNT, FUNCTION, NAME
 from tests.stack.sandbox import FUNCTION as SANDBOX
+from tests.stack.slack import Slack
 
 pytestmark = pytest.mark.slow
 OSLS, LINTERS = ROOT / "node_modules/.bin/osls", ROOT / ".venv/linters/bin"
@@ -67,21 +68,45 @@ def current_secrets(account):
     return {name.removeprefix(f"{path}/"): value for name, value in account.secrets.items()}
 
 
-def test_the_stacks_and_their_secrets_through_their_life(internet, checkout):
+def test_the_stacks_and_their_secrets_through_their_life(internet, checkout, tmp_path):
     account = Account(internet)
+
+    Slack(internet)
+    # With the packages in uv's cache, a deploy needs nothing but the stand-ins.
+    run("make", "build", cwd=checkout)
+    loopback = {
+        **dict.fromkeys(["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"], ""),
+        "all_proxy": internet.environment["HTTPS_PROXY"],
+        "SSL_CERT_FILE": internet.environment["SSL_CERT_FILE"],
+        **account.log_in(tmp_path),
+        "AWS_PROFILE": "login",
+        "UV_OFFLINE": "1",
+        "AWS_ENDPOINT_URL": account.endpoint,
+    }
 
     def deploy(secrets, fails=False):
         (checkout / ".env.local").write_text("".join(f"{k}={v}\n" for k, v in secrets.items()))
-        return run("make", "deploy", cwd=checkout, fails=fails, AWS_ENDPOINT_URL=account.endpoint)
+        return run("make", "deploy", cwd=checkout, fails=fails, **loopback)
 
-    first = REQUIRED | {"TAVILY_API_KEY": "tvly-kept-secret"}
+    assert "Slack refused SLACK_BOT_TOKEN" in deploy(REQUIRED, fails=True)
+    assert account.calls == ["sts:GetCallerIdentity"]
+
+    required = REQUIRED | {"SLACK_BOT_TOKEN": Slack.TOKEN}
+    first = required | {"TAVILY_API_KEY": "tvly-kept-secret"}
     printed = deploy(first)
+    assert f"AWS account {ACCOUNT}" in printed
     assert f"Request URL: {REQUEST_URL}" in printed
+    assert account.keys == {"oflogin"}
     assert current_secrets(account) == first
     assert account.secrets_at_update == account.secrets
     assert function_of(account.template)["FunctionName"] == FUNCTION
     written = [path.read_text() for path in (checkout / ".serverless").glob("*.json")]
-    assert not [text for text in [printed, *written] if "kept-secret" in text]
+    assert not [
+        text for text in [printed, *written] if "kept-secret" in text or Slack.TOKEN in text
+    ]
+    reader = account.template["Resources"]["BotEventSourceMappingSQSFailureQueue"]["Properties"]
+    [wanted] = (json.loads(each["Pattern"]) for each in reader["FilterCriteria"]["Filters"])
+    assert wanted["body"]["requestPayload"]["tick"] == [{"exists": False}]
     assert "bedrock" not in json.dumps(account.template)
     assert "xray" not in json.dumps(account.template)
     lint(checkout / TEMPLATE)
@@ -91,7 +116,7 @@ def test_the_stacks_and_their_secrets_through_their_life(internet, checkout):
     assert_shut_in(account.templates[SANDBOX])
     lint(checkout / "sandbox-stack" / TEMPLATE)
 
-    second = REQUIRED | {"OPENAI_API_KEY": "sk-changed"}
+    second = required | {"OPENAI_API_KEY": "sk-changed"}
     account.refusals = {NAME: "Refused."}
     assert SANDBOX not in deploy(second | {"DISABLED_TOOLS": "python_exec"}, fails=True)
     assert current_secrets(account).items() >= first.items()
@@ -126,6 +151,17 @@ def test_a_deploy_that_would_break_the_bot_changes_nothing(internet, checkout, c
     account = Account(internet)
     assert said in run(*command, cwd=checkout, fails=True, AWS_ENDPOINT_URL=account.endpoint)
     assert set(account.calls) <= {"sts:GetCallerIdentity"}
+
+
+def test_another_programs_table_is_not_deployed_away(internet, checkout):
+    account = Account(internet)
+    account.pretend_deployed()
+    account.tables[NAME], account.calls = "ConversationTable", []
+    variables = REQUIRED | {"AWS_ENDPOINT_URL": account.endpoint, "USE_EXISTING_TABLE": "true"}
+    assert "Set STAGE" in run(OSLS, "deploy", cwd=checkout, fails=True, **variables)
+    elsewhere = variables | {"DEPLOY_ACCOUNT": "999999999999"}
+    assert "not 999999999999" in run(OSLS, "deploy", cwd=checkout, fails=True, **elsewhere)
+    assert all(":Describe" in call or ":Get" in call for call in account.calls)
 
 
 def test_the_template_with_every_option(checkout):

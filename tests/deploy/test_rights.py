@@ -11,6 +11,7 @@ from botocore import xform_name
 from scripts import role
 from scripts.build import ROOT, named_services
 from scripts.plan import bedrock_rights
+from src.cli.deployment import Identity, identify
 from src.config import ConfigError
 from src.runtime.environment import parse_settings
 from tests.deploy.account import Account
@@ -108,16 +109,28 @@ def test_a_knowledge_base_brings_only_its_own_search():
     }
 
 
-def test_the_deploy_role_trusts_one_repositorys_main_branch(internet):
+def test_the_deploy_role_trusts_one_repositorys_main_branch(internet, monkeypatch):
     iam = Account(internet).client("iam")
-    role.create("first/bot", REGION)
-    assert role.create("Example/slack.bot", REGION) == ACCOUNT  # a second run updates
+    monkeypatch.setenv("PATH", "")  # without `gh`
+    ids = {"/repos/first/bot": 1, "/repos/Example/slack.bot": 34}
+    internet.hosts["api.github.com"] = lambda exchange: exchange.respond(
+        {"id": ids.get(exchange.route)}, 200 if exchange.route in ids else 404
+    )
+    role.create("first/bot", identify(REGION))
+    role.create("Example/slack.bot", identify(REGION))  # a second run updates
+    with pytest.raises(ConfigError, match="REPO_ID="):
+        role.create("Example/private", identify(REGION))
+    monkeypatch.setenv("REPO_ID", "56")
+    assert role.repository_id("Example/private") == "56"
 
     [trust] = iam.get_role(RoleName="lambda-slack-bot")["Role"]["AssumeRolePolicyDocument"][
         "Statement"
     ]
     [provider] = iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]
     assert trust["Principal"] == {"Federated": provider["Arn"]}
+    # Whoever registers the name after its owner has another id.
+    claim = "token.actions.githubusercontent.com:repository_id"
+    assert trust["Condition"]["StringEquals"][claim] == "34"
     [patterns] = trust["Condition"]["StringLike"].values()
     for subject, trusted in {
         "Example/slack.bot:ref:refs/heads/main": True,
@@ -135,4 +148,4 @@ def test_the_deploy_role_trusts_one_repositorys_main_branch(internet):
 @pytest.mark.parametrize("repository", ["", "bot", "example/*", "https://github.com/a/b"])
 def test_the_role_needs_one_repository(repository):
     with pytest.raises(ConfigError, match="REPO=owner/name"):
-        role.create(repository, REGION)
+        role.create(repository, Identity(ACCOUNT, "", REGION))

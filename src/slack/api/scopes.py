@@ -46,6 +46,7 @@ NEEDS = (
     ),
     Need("im:write", methods="conversations.open"),
     Need("users:read", methods="users.info users.list"),
+    Need("users:read", methods="bots.info"),  # `setup` asks which app a token belongs to
     Need("users:read", events="team_join user_change"),
     Need(
         "channels:read",
