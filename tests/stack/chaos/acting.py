@@ -19,6 +19,18 @@ def arrange(story, slack):
         slack.channels[id] = workspace.channel(id, id.lower(), [story.user, BOT])
 
 
+def calls_now(story, results):
+    """As a model would: again if a crash came before the card, and not if Slack is out."""
+    if story.kind not in CARDS or len(story.asked) > 1:
+        return not results
+    last = results[-1] if results else ""
+    is_out = "because of an outage" in last or "Slack's rate limit" in last
+    # Only a fault of Slack's excuses an answer in the place of the card.
+    is_excused = is_out and any(each.startswith("slack") for each in +story.struck)
+    story.asked[0].words = 40 if is_excused else 0
+    return not results or "Make the call again" in last
+
+
 def call(story):
     """Worded anew each time that the model is asked, so that only the card's wording is right."""
     words, to = f"{story.mark} in wording {story.hops}.", _elsewhere(story)

@@ -126,7 +126,7 @@ class Story:
         if self.kind in _CALLS and not prompt.fresh_results:
             tool, argument = _CALLS[self.kind]
             return Say("One moment.", calls=[(tool, {argument: self.mark})], per_token=0.05)
-        if self.kind in acting.ODDS and not prompt.fresh_results:
+        if self.kind in acting.ODDS and acting.calls_now(self, prompt.fresh_results):
             return Say("One moment.", calls=[acting.call(self)], per_token=0.05)
         if self.kind == "sign-in" and (say := sign_in.call(self, prompt, asked)):
             return say
