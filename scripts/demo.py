@@ -45,7 +45,7 @@ def script(prompt):
         slow, decision, done = re.findall(r"\[(m\d+)\]", result)[-3:]
         return Say(
             f"- Checkout [was slow]({slow}) because of a missing index.\n"
-            f"- The team [decided to roll back]({decision}), and [4.2.1 ships on Thursday]({done}).",
+            f"- The team [decided to roll back]({decision}); [4.2.1 ships on Thursday]({done}).",
             **PACE,
         )
     if "차트" not in prompt.last_user:

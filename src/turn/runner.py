@@ -192,7 +192,8 @@ class _Run:
                 self._add(self._said)
                 if toolbox.longest_effect(event.calls):
                     under_way = Message("tool", tuple(toolbox.under_way(event.calls)))
-                    self._save(self._now.with_messages([*self._now.turn.messages, under_way]))
+                    if any(each.has_effect for each in under_way.results):  # without approval
+                        self._save(self._now.with_messages([*self._now.turn.messages, under_way]))
             case ToolsEnded():
                 self._add(event.message)
                 self._now, self._progressed = replace(self._now, proposals=event.proposals), True

@@ -151,7 +151,8 @@ def test_broken_markdown_is_safe_and_arrives(text, max_chars, steps):
 def test_any_characters_arrive(text, steps):
     pages = check_answer(text, 100, steps)
     arrived = iter("".join(pages))
-    assert all(character in arrived for character in text if character.isalpha())
+    words = re.sub(r"</?[a-z][a-z1-6]*/?>", "", text)  # HTML's tags are meant to go
+    assert all(character in arrived for character in words if character.isalpha())
 
 
 @given(tidy | wild)
