@@ -32,6 +32,7 @@ from src.slack.inbound import controls, dispatch, events, roster_events, views
 from src.slack.job_context import JobContext
 from src.slack.turn import pipeline
 from src.store import open_table
+from src.store.activity import debug_switch
 from src.store.table import TableError
 
 
@@ -61,7 +62,6 @@ def assemble(settings: Settings) -> Application:
 
 
 def handle(application: Application, event: Json, deadline: Deadline) -> Json | None:
-    log.verbose.set(False)
     services = application.services
     if "job" in event:
         work(services, lambda_queue.job_in(event), deadline, gave_up=False)
@@ -172,6 +172,7 @@ def work(services: Services, job: Job, deadline: Deadline, gave_up: bool) -> Non
 
 def _do(context: JobContext, gave_up: bool) -> None:
     services, job, deadline = context.services, context.job, context.deadline
+    log.verbose.set(debug_switch(services.table))
     with deadline.owning_threads(services.settings.timings.join_grace):
         if isinstance(job, Question):
             pipeline.answer(context, job, gave_up=gave_up)

@@ -21,7 +21,7 @@ from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
 from src.store import open_table
-from src.store.activity import is_debugging
+from src.store.activity import debug_switch
 from src.store.conversations import Conversation, StoredTurn
 from src.store.preferences import Preferences, preferences_or_default
 from src.store.spending import Spending
@@ -57,8 +57,8 @@ class TerminalChat:
         log.request_id.set(os.urandom(4).hex())
         preferences, stored, ts = self.preferences(), [], now_ts()
         attached, self.attached = [path for path in self.attached if path.is_file()], []
+        log.verbose.set(debug_switch(self.table))
         with contextlib.suppress(TableError):
-            log.verbose.set(is_debugging(self.table))
             stored = self.conversation.turns() if self._remembers else []
         files = LocalFiles(attached, (file for turn in stored for file in turn.files))
         context = ToolContext(

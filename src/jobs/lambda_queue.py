@@ -34,6 +34,7 @@ class Context(Protocol):
 def begin(context: Context) -> Deadline:
     """An invocation's clock. The logs carry its request id from here on."""
     log.request_id.set(context.aws_request_id)
+    log.verbose.set(lambda: False)
     return Deadline(context.get_remaining_time_in_millis() / 1000 - 1)
 
 

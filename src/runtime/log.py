@@ -7,12 +7,13 @@ import re
 import sys
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TextIO
 
 NAMESPACE = "LambdaSlackBot"
 request_id: contextvars.ContextVar[str] = contextvars.ContextVar("request_id", default="-")
-verbose: contextvars.ContextVar[bool] = contextvars.ContextVar("verbose", default=False)
+# Asked only when there is a debug line to write, so that an ordinary turn does not wait for it.
+verbose = contextvars.ContextVar[Callable[[], bool]]("verbose", default=lambda: False)
 
 _TOKENS = r"\b(?:xox[a-z]|xapp|sk|xai|tvly|pst)-[\w*.-]{8,}|\bAIza[\w-]{20,}|\bA[KS]IA\w{16}"
 _PATHS = r"(?<![\w.:/])/(?:var|opt|home|root|usr|tmp|Users|app)/[^\s\"'\\]*"
@@ -65,7 +66,7 @@ def metrics(function: str, **values: float) -> None:
 
 
 def _write(level: int, event: str, fields: dict[str, object]) -> None:
-    if level >= _level or verbose.get():
+    if level >= _level or (level == logging.DEBUG and verbose.get()()):
         _print({"level": logging.getLevelName(level), "event": event, **fields})
 
 

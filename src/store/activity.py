@@ -1,12 +1,14 @@
 """What admins can look at: recent turns, without their text, and the debug switch."""
 
+import functools
 import time
+from collections.abc import Callable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from src.store.records import Records
-from src.store.table import DAY, Table
+from src.store.table import DAY, Table, TableError
 
 KEPT_SECONDS = 7 * DAY
 DEBUG_SECONDS = 30 * 60
@@ -54,6 +56,19 @@ def set_debug(table: Table, on: bool) -> None:
 
 def is_debugging(table: Table) -> bool:
     return Records(table, "switch", float).get("debug") is not None
+
+
+def debug_switch(table: Table) -> Callable[[], bool]:
+    """For `log.verbose`. It reads the table at most once."""
+
+    @functools.cache
+    def is_on() -> bool:
+        try:
+            return is_debugging(table)
+        except TableError:
+            return False
+
+    return is_on
 
 
 def _turns(table: Table) -> Records[TurnRecord]:

@@ -25,7 +25,6 @@ from src.slack.turn.assembly import load_and_run
 from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, open_reply, unfinished
 from src.slack.turn.leases import TurnLeases
-from src.store.activity import is_debugging
 from src.store.spending import Spending
 from src.store.table import TableError
 from src.turn import memos, runner
@@ -66,31 +65,29 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
 
 def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Postponed:
     context, question, leases = attempt.context, attempt.question, attempt.leases
-    # The mailbox comes first, so that a question which has to wait costs nothing more.
-    # A scheduled run stays out of it: it may sit out a rate limit, and must hold nobody up.
-    is_run = isinstance(question.trigger, Scheduled)
-    takes_turns = admission.is_listed(context.settings, question) and not is_run
-    waiting = mailbox.enter(question) if takes_turns else []
-    if waiting is None:
-        remembering.note_waiting(context, question)
+    is_fresh = leases.claim.is_first and question.depth == 0
+    # A new mention at the top level has no turn before it, and nothing below it to read yet.
+    is_new = is_fresh and not (question.thread_ts or question.direct)
+    below = question.reply_to if question.typed and not (is_fresh or question.direct) else None
+    thread = spawn(fetch_thread, context, question.thread_ts or below)
+    entering = spawn(_enter, attempt, mailbox)
+    if not is_new and entering.result() is None:  # before it costs anything more
         return Waits()
     if not corrections.may_run(context, question):
         return Done()
     spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
-    is_fresh = leases.claim.is_first and question.depth == 0
-    # Below a new message at the top level there is nothing to read yet.
-    below = question.reply_to if question.typed and not (is_fresh or question.direct) else None
-    is_new = is_fresh and not (question.thread_ts or question.direct)
-    thread = spawn(fetch_thread, context, question.thread_ts or below)
     recalling = None if is_new else spawn(recall, context, question.place)
     channel = spawn(here.look_up, context)
     spending = Spending(context.table, context.settings, question.sender.id)
     saved_memos = spawn(memos.load, context.table, context.settings, question.place)
-    debugging, has_room = spawn(_read_ahead, context, spending), spawn(_has_room, attempt)
+    budget, has_room = spawn(spending.load), spawn(_has_room, attempt)
     try:
         asker = context.identify()
-    finally:
-        has_room.result()  # or the slot could be entered after it has been left
+    finally:  # or the slot and the mailbox could be entered after they have been left
+        has_room.result()
+        waiting = entering.result()
+    if waiting is None:
+        return Waits()
     if refusal := _admit(attempt, asker):
         return refusal
     attempt = replace(attempt, context=context.with_limits_for(asker))
@@ -100,7 +97,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
         try:
             if has_room.result():
                 reply.begin()
-                log.verbose.set(debugging.result())
+                budget.result()
                 recalled = recalling.result() if recalling else Recalled()
                 recalled = replace(recalled, memos=saved_memos.result())
                 result = load_and_run(
@@ -120,6 +117,19 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
         if scheduled.is_held_back(context, question, result):
             return Postponed()
         return Done(deliver(attempt, asker, reply, result))
+
+
+def _enter(attempt: Attempt, mailbox: Mailbox) -> list[Question] | None:
+    """What waits behind the question. None if it has to wait itself."""
+    context, question = attempt.context, attempt.question
+    # A scheduled run stays out: it may sit out a rate limit, and must hold nobody up.
+    if isinstance(question.trigger, Scheduled) or not admission.is_listed(
+        context.settings, question
+    ):
+        return []
+    if (waiting := mailbox.enter(question)) is None:
+        remembering.note_waiting(context, question)
+    return waiting
 
 
 def _admit(attempt: Attempt, asker: Asker) -> Done | None:
@@ -200,14 +210,3 @@ def _withdraw(attempt: Attempt, asker: Asker) -> Done:
         with contextlib.closing(open_reply(attempt, asker, KnownLinks())) as reply:
             deliver(attempt, asker, reply, Result(Withdrawn("cancelled")))
     return Done()
-
-
-def _read_ahead(context: JobContext, spending: Spending) -> bool:
-    """Today's spending, for the first hop's check, and whether an admin wants debug logs."""
-    loading_budget = spawn(spending.load)
-    try:
-        return is_debugging(context.table)
-    except TableError:
-        return False
-    finally:
-        loading_budget.result()
