@@ -129,6 +129,7 @@ class Question(_Job, frozen=True, kw_only=True):
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
     action_token: str = ""  # opens Slack's search for a short while; never kept beyond the job
     redoes: str = ""  # the key of the question, if this answers it again in the same reply
+    may_join: bool = True  # the running turn; not if it has a reply of its own to tidy up
 
     @property
     def origin(self) -> str:

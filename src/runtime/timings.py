@@ -14,6 +14,7 @@ class Timings(Struct, frozen=True, kw_only=True):
     lease: float = 15  # lapsed well before Lambda's first retry, which comes after 60
     renew_every: float = 4
     stop_poll: float = 0.8
+    fresh_job: float = 10  # a job that is first claimed later than this may be a retry
     retry_expected: float = 75  # for so long after its lease, a dead turn keeps its place
 
     # Slack

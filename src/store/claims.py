@@ -38,6 +38,7 @@ class Claim:
     def __init__(self, table: Table, key: str, lease: float) -> None:
         self.owner = os.urandom(6).hex()  # not the request id, which retries share
         self.is_first = False  # for certain, no other attempt has held the claim
+        self.is_unchecked = False  # the table was down, so the job may even be done
         self.first_taken = time.time()  # by any attempt
         self.uploads: dict[str, str] = {}  # file ids by call, earlier attempts' too
         self._records, self._key, self._lease = _records(table), key, lease
@@ -51,6 +52,7 @@ class Claim:
             return self.is_first or self._take_over(after_failure)
         except TableError:
             log.warning("claim.unavailable", key=self._key)
+            self.is_unchecked = True
             return True
 
     def _take_over(self, after_failure: bool) -> bool:

@@ -220,8 +220,14 @@ class TestWhenTheTableLetsASecondAttemptIn:
         world.send(turn)
         world.settle()
 
+    def test_a_late_duplicate_leaves_a_finished_answer_alone(self, world):
+        turn = world.ask("Hello")
+        self.send_past_the_claim(world, turn)
+        assert (turn.shown, len(world.models.prompts)) == ("Hello.", 1)
+
     def test_a_late_duplicate_does_not_leave_its_preview_over_the_answer(self, world):
         turn = world.ask("Hello")
+        world.slack.fail("conversations.replies", "missing_scope", times=2)  # so it cannot tell
         self.send_past_the_claim(world, turn)
         assert_whole(world, turn, 20)
 

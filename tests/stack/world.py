@@ -24,6 +24,7 @@ from tests.stack.tavily import Tavily
 
 # A busy machine is not an outage. A test of a timeout shortens the one that it is about.
 PATIENT = {
+    "fresh_job": 50,
     "table_timeout": 30,
     "slack_timeout": 60,
     "channel_name_wait": 30,
@@ -31,7 +32,12 @@ PATIENT = {
     "late_files": 30,
     "checklist_after": 600,
 }
-IMPATIENT = {"slack_patience": 0, "slack_rate_window": 0, "table_rest": 0}  # an outage fails a try
+IMPATIENT = {
+    "fresh_job": 50,
+    "slack_patience": 0,
+    "slack_rate_window": 0,
+    "table_rest": 0,
+}  # an outage fails a try
 SHORT_LEASE = {"lease": 3, "renew_every": 0.2, "stop_poll": 0.1}  # for a test that kills a process
 
 

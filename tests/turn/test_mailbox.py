@@ -97,6 +97,17 @@ def test_messages_that_come_too_late_to_join_are_answered_next_and_together(worl
     assert re.findall(r"\b[QA]\d\b", seen(world)) == ["Q0", "A0", "Q1", "Q2", "Q3"]
 
 
+def test_a_message_that_an_attempt_has_begun_on_takes_a_turn_of_its_own(world):
+    release = hold_the_first(world, Say(calls=[SEARCH]))
+    begin(world, "Q0", channel="D01")
+    retried = world.compose("Q1", channel="D01", ts=f"{time.time() - 60:.6f}")
+    world.slack.statuses[retried.message.ts] = "Thinking..."
+    leave(world, retried)
+    release.set()
+    world.settle()
+    assert answers(world) == ["A0", "A1"] and not world.slack.statuses
+
+
 def test_a_message_that_was_overtaken_on_its_way_sees_what_was_answered(world):
     early = world.compose("Q0", channel="D01")
     world.ask("Q1", channel="D01")

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
-from src.jobs.types import Resumed, Scheduled
+from src.jobs.types import Posted, Resumed, Scheduled
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker
+from src.slack.reading.conversation import fetch_thread
 from src.slack.reply import private
 from src.slack.reply.blocks import Content, saying
 from src.slack.reply.posts import THREAD_GONE
@@ -22,6 +23,20 @@ def open_reply(attempt: Attempt, asker: Asker, links: KnownLinks) -> ReplyWriter
     if attempt.leases.may_have_leftovers:
         reply.take_over(attempt.leases.claim.first_taken)
     return reply
+
+
+def is_answered(attempt: Attempt) -> bool:
+    """By what Slack shows, for when the table cannot say.
+
+    To write over a finished answer would repeat its effects, and drop what had joined its turn.
+    """
+    context, question = attempt.context, attempt.question
+    if question.is_redo or not isinstance(question.trigger, Posted):
+        return False
+    thread = fetch_thread(context, question.reply_to) or []
+    own = [message for message in thread if message.marks.turn == question.key]
+    kinds = {block.get("type") for message in own for block in message.body.get("blocks", ())}
+    return "context_actions" in kinds and "actions" not in kinds  # feedback, and no Stop
 
 
 def deliver(

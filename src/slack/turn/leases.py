@@ -14,7 +14,7 @@ from src.store.claims import Claim
 from src.store.running import RunningSlot
 from src.store.stops import stop_requested
 
-_RETRY_AGES = (10, 3600)  # seconds; a younger job is fresh, and an older one an edited message
+_EDITED_AGE = 3600  # seconds; a job that old is an edited message, not a retry
 
 
 class TurnLeases:
@@ -30,7 +30,7 @@ class TurnLeases:
         """An attempt that died while the table was down left no claim. The job's age tells."""
         age = self.claim.first_taken - float(self._question.ts)
         is_again = self._question.is_redo or not self.claim.is_first
-        return is_again or _RETRY_AGES[0] < age < _RETRY_AGES[1]
+        return is_again or self._timings.fresh_job < age < _EDITED_AGE
 
     @contextlib.contextmanager
     def renewed(self, work: Deadline) -> Iterator[None]:

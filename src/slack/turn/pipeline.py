@@ -23,7 +23,7 @@ from src.slack.reply.blocks import Content
 from src.slack.turn import corrections, remembering
 from src.slack.turn.assembly import load_and_run
 from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
-from src.slack.turn.delivery import deliver, open_reply, unfinished
+from src.slack.turn.delivery import deliver, is_answered, open_reply, unfinished
 from src.slack.turn.leases import TurnLeases
 from src.store.spending import Spending
 from src.store.table import TableError
@@ -74,6 +74,9 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
     if not is_new and entering.result() is None:  # before it costs anything more
         return Waits()
     if not corrections.may_run(context, question):
+        return Done()
+    if leases.claim.is_unchecked and is_answered(attempt):
+        entering.result()
         return Done()
     spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
     recalling = None if is_new else spawn(recall, context, question.place)
@@ -127,7 +130,8 @@ def _enter(attempt: Attempt, mailbox: Mailbox) -> list[Question] | None:
         context.settings, question
     ):
         return []
-    if (waiting := mailbox.enter(question)) is None:
+    entering = replace(question, may_join=not attempt.leases.may_have_leftovers)
+    if (waiting := mailbox.enter(entering)) is None:
         remembering.note_waiting(context, question)
     return waiting
 

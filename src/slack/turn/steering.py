@@ -48,6 +48,7 @@ class Steering:
             for each in waiting
             if isinstance(each.trigger, Posted)
             and each.sender.id == question.sender.id
+            and each.may_join
             and not each.is_redo
         ]
         self._is_mentioned |= not all(each.is_follow_up for each in joining)

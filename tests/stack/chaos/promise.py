@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 
 from src.notices import CATALOGUE
 from src.slack.turn.steering import JOINED_REACTION
@@ -93,7 +94,8 @@ def _ending(story, asked, replies, causes):
     shown = _shown(replies)
     words, whole = numbers(shown, _last_asked(story, asked, shown).stem), list(range(asked.words))
     notices = [key for key in _CAUSES for _ in range(shown.count(CATALOGUE[key][0]))]
-    cards = [m for m in replies if any(title in m.shown for title in acting.CARDS.values())]
+    named = [m for m in replies if any(title in m.shown for title in acting.CARDS.values())]
+    cards = [m for m in named if not re.match(r"\d+ steps?\n", m.shown)]  # not a finished checklist
     if not replies and "question deleted" in causes:
         return "nothing, since the question was deleted"
     _require(replies, "it got no reply")

@@ -121,6 +121,8 @@ class Story:
         asked = self.asked[-1 if self.kind in acting.CARDS else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
+        if self.kind == "approval" and "storage is unavailable" in str(prompt.fresh_results):
+            asked.words = 40  # without the table no card is made, and the model is told so
         if talking.THANKS in prompt.last_user:
             return Say("Any time.", calls=[("stay_silent", {})], per_token=0.05)
         if self.kind in _CALLS and not prompt.fresh_results:
