@@ -1,6 +1,7 @@
 """`make generate`: every list of the settings, from their one declaration in src/config.py."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -12,6 +13,10 @@ from src.runtime.environment import accepts
 _SET_BY_THE_DEPLOY = ("secrets_path", "sandbox_function_name")
 SETTINGS = tuple(each for each in DECLARATIONS if each.name not in _SET_BY_THE_DEPLOY)
 _FIRST = ("openai_api_key", "slack_bot_token", "slack_signing_secret")
+# What the table need not say, since the name, the default or the description shows it.
+_EVIDENT = re.compile(
+    "text|true or false|at least [01]|a list with commas|(an http|Slack ids|provider:model).*"
+)
 _MISSPELT = tuple(
     form.format(kind)
     for kind in ("CHANNEL", "USER")
@@ -61,7 +66,7 @@ def _table(settings: Iterable[Declaration]) -> str:
     for each in settings:
         default = f"`{text}`" if (text := _default(each)) else ""
         secret = "**Secret.** " if each.extra.get("secret") else ""
-        meaning = f"{secret}{each.description}. {_takes(each)}".strip()
+        meaning = f"{secret}{each.description}. {_takes_briefly(each)}".strip()
         lines.append(f"| `{each.name.upper()}` | {default} | {meaning} |")
     return "\n".join(lines) + "\n"
 
@@ -91,6 +96,11 @@ def _default(setting: Declaration) -> str:
 
 def _takes(setting: Declaration) -> str:
     return "" if (words := accepts(setting)) == "text" else f"Takes {words}."
+
+
+def _takes_briefly(setting: Declaration) -> str:
+    words = accepts(setting).removeprefix("a whole number, ")
+    return "" if _EVIDENT.fullmatch(words) else f"{words[0].upper()}{words[1:]}."
 
 
 if __name__ == "__main__":
