@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from src.core.people import Place
 from src.jobs.services import Services
-from src.jobs.types import Question
+from src.jobs.types import Posted, Question, RawMessage
 from src.runtime import log
 from src.store.claims import claim_on, mark_done
 from src.store.records import Records
@@ -77,9 +77,19 @@ class Mailbox:
             for key in keys:
                 mark_done(self._services.table, key)
 
-    def withdraw(self, key: str) -> None:
-        """Erase a waiting question, since its message has been deleted."""
-        self._update(lambda old: replace(old, waiting=[q for q in old.waiting if q.key != key]))
+    def revise(self, ts: str, message: RawMessage | None) -> None:
+        """Give a waiting question its new words, or erase it if its message has been deleted."""
+
+        def revised(old: _Contents) -> _Contents:
+            waiting = []
+            for each in old.waiting:
+                if each.ts != ts or not isinstance(each.trigger, Posted):
+                    waiting.append(each)
+                elif message is not None:
+                    waiting.append(replace(each, trigger=replace(each.trigger, message=message)))
+            return replace(old, waiting=waiting)
+
+        self._update(revised)
 
     def leave(self, question: Question, joined: Collection[str] = ()) -> None:
         with contextlib.suppress(TableError):

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.scripts import next_write, result_of, says, uses
+from tests.scripts import in_hops, next_write, result_of, says, uses
 from tests.stack.knowledge import Knowledge
 from tests.stack.models import Say
 from tests.stack.slack import BOT
@@ -159,6 +159,7 @@ def test_a_paused_question_follows_its_edit_or_deletion(world, channel, text):
     button = copy.deepcopy(card(world))
     world.revise(turn, text)
     world.settle()
+    assert "WALNUT" not in stored(world)
     world.click(button, "approve")
     if text:
         assert "ZEBRA" in seen(world) and "WALNUT" not in seen(world)
@@ -166,6 +167,21 @@ def test_a_paused_question_follows_its_edit_or_deletion(world, channel, text):
     else:
         assert len(world.models.prompts) == 1
         assert "no longer open" in "".join(m.shown for m in world.slack.private + turn.replies)
+
+
+@pytest.mark.parametrize("channel", ["C01", "D01"])
+def test_decided_approvals_follow_each_edit_and_deletion(make_world, channel):
+    world = make_world(timings={"correction_window": 0})
+    hourly = ("schedule_task", {"prompt": "Check", "cron": "0 * * * *"})
+    in_hops(world, Say(calls=[DAILY]), Say(calls=[hourly]), Say("Set."))
+    turn = world.ask("Twice, with WALNUT", channel=channel)
+    for _ in range(2):
+        world.click(card(world), "approve")
+    world.ask("Something else", thread=turn)
+    for old, new in [("WALNUT", "Twice, with ZEBRA"), ("ZEBRA", None)]:
+        world.revise(turn, new)
+        world.settle()
+        assert old not in stored(world)
 
 
 def test_a_guest_who_joins_between_two_hops(make_world):

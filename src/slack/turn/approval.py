@@ -16,13 +16,25 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from src.jobs.types import Click, Commanded, FirstTrigger, Posted, Question, Reacted, Resumed
+from src.core.people import Place
+from src.jobs.types import (
+    Click,
+    Commanded,
+    FirstTrigger,
+    Posted,
+    Question,
+    Reacted,
+    Resumed,
+    message_key,
+)
 from src.mcp.allowed import allow
 from src.notices import notice
 from src.slack.api.client import SlackError
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks, cards
 from src.slack.reply.blocks import Content
+from src.store.conversations import UserInput
+from src.store.latest import latest_in
 from src.store.records import Records
 from src.store.table import Table, TableError
 from src.turn.checkpoint import Checkpoint
@@ -49,8 +61,32 @@ def find(table: Table, id: str) -> Approval | None:
     return _records(table).get(id)
 
 
-def erase(table: Table, id: str) -> None:
-    _records(table).delete(id)
+def holding(table: Table, place: Place, ts: str) -> list[Approval]:
+    """The person's paused turns that have that message of theirs, decided ones too."""
+    # The index may lag, so those with a known key do not wait to be listed.
+    latest = latest_in(table, place)
+    keys = {message_key(place.channel, ts), *([latest.job] if latest else [])}
+    known = filter(None, (find(table, key) for key in keys))
+    found = {
+        each.question.key: each
+        for each in [*_records(table).listed_under(place.user), *known]
+        if each.question.channel == place.channel
+        and ts in (each.question.ts, *each.checkpoint.turn.sources)
+    }
+    return list(found.values())
+
+
+def revise(table: Table, approval: Approval, ts: str, edited: UserInput | None) -> None:
+    """After an edit or, with none, a deletion. The calls stay as the card shows them."""
+
+    def revised(old: Approval | None) -> Approval | None:
+        if old is None or (edited is None and ts == old.question.ts):
+            return None
+        turn = old.checkpoint.turn.rewritten({ts: edited})
+        return replace(old, checkpoint=replace(old.checkpoint, turn=turn))
+
+    question = approval.question
+    _records(table).update(question.key, revised, ttl=2 * OPEN_SECONDS, user=question.sender.id)
 
 
 def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:

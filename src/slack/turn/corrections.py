@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from src.jobs.types import Commanded, MessageRevised, Posted, Question, message_key
 from src.slack.api.client import SlackError
-from src.slack.api.message import read_thread
+from src.slack.api.message import SlackMessage, read_thread
 from src.slack.inbound.events import mentioned
 from src.slack.job_context import JobContext
 from src.store import journal
@@ -68,13 +68,7 @@ def retry(context: JobContext, request: str) -> bool:
 def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit: bool) -> bool:
     """Hand the message over as it reads now. False if it has been deleted."""
     job = context.job
-    try:
-        thread = read_thread(context.slack, job.channel, thread_ts or ts)
-    except SlackError as error:
-        if error.retryable:
-            raise
-        return False
-    if (message := next((m for m in thread if m.ts == ts and m.is_spoken), None)) is None:
+    if (message := read_again(context, ts, thread_ts)) is None:
         return False
     named = mentioned(message.body.get("text") or "")
     is_addressed = job.direct or context.directory.installation.bot_user in named
@@ -95,6 +89,17 @@ def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit
     )
     context.hand_over(question)
     return True
+
+
+def read_again(context: JobContext, ts: str, thread_ts: str | None) -> SlackMessage | None:
+    """None if it has been deleted, or Slack will never give it."""
+    try:
+        thread = read_thread(context.slack, context.job.channel, thread_ts or ts)
+    except SlackError as error:
+        if error.retryable:
+            raise
+        return None
+    return next((message for message in thread if message.ts == ts and message.is_spoken), None)
 
 
 def may_run(context: JobContext, question: Question) -> bool:
