@@ -27,6 +27,7 @@ class Timings(Struct, frozen=True, kw_only=True):
     open_modal: float = 1.2  # on the request path, which has three in all
     channel_name_wait: float = 0.6  # a large room takes long to vet, and tools take an id too
     listing_pause: float = 0.5  # between looks for a message that has only just been sent
+    quickest_follow_up: float = 1  # no reply can overtake a mention that is noted so soon
     late_files: float = 1.5  # that a first word waits to learn whether its mention had files
     rights_max_age: float = 60
     history_read: float = 45  # after that, a read says what it has left out

@@ -37,13 +37,19 @@ def latest_in_channel(table: Table, channel: str, user: str) -> LatestQuestion |
     return max(there, key=lambda each: each.ts, default=None)
 
 
-def note_latest(table: Table, place: Place, new: LatestQuestion, *, ended: bool) -> None:
+def note_latest(table: Table, place: Place, new: LatestQuestion, *, ended: bool) -> bool:
+    """True if it is the person's first there."""
+    is_first = False
+
     def newer(old: LatestQuestion | None) -> LatestQuestion:
+        nonlocal is_first
+        is_first = old is None
         # A turn notes its start on the side, so that may land after its end.
         is_stale = old and (old.ts > new.ts or (old.job == new.job and not ended))
         return old if old and is_stale else new
 
     _records(table).update(key_of(place), newer, ttl=KEPT_SECONDS, user=place.user)
+    return is_first
 
 
 def key_of(place: Place) -> str:

@@ -39,6 +39,25 @@ def test_it_is_answered_after_the_stored_turns_have_expired(world):
     assert tell(world, "shorter", thread=root).shown == "Hello."
 
 
+@pytest.mark.parametrize("threaded", [False, True])
+def test_a_reply_that_overtakes_its_mention_is_not_lost(make_world, threaded):
+    world = make_world(timings={"quickest_follow_up": 0})
+    root = world.slack.add("C01", "U02", "Topic") if threaded else None
+    mention = world.compose("Draft the note", thread=root)
+    tell(world, "with the OKAPI figures", thread=root or mention)
+    tell(world, "<@U02> WALNUT for lunch?", thread=root or mention)
+
+    def script(prompt):
+        world.until(lambda: "OKAPI" in json.dumps(world.functions.events))
+        return Say("With figures." if "OKAPI" in prompt.last_user else "Drafted.")
+
+    world.models.script = script
+    world.send(mention)
+    world.settle()
+    assert mention.shown.count("With figures.") == 1
+    assert "WALNUT" not in "".join(each.text for each in world.models.prompts)
+
+
 def test_only_the_person_last_answered_has_the_floor(world):
     root = world.ask("Draft the note")
     world.ask("And mine?", thread=root, user="U02")

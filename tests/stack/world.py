@@ -30,6 +30,7 @@ PATIENT = {
     "channel_name_wait": 30,
     "open_modal": 30,
     "late_files": 30,
+    "quickest_follow_up": 600,
     "checklist_after": 600,
 }
 IMPATIENT = {

@@ -1,5 +1,6 @@
 """Whether a reply that mentions nobody is for the bot. One that is not leaves no trace."""
 
+import time
 from collections.abc import Sequence
 
 from src.jobs.types import Posted, Question, ThreadReply, message_key
@@ -7,6 +8,7 @@ from src.slack.api.client import SlackError
 from src.slack.api.message import SlackMessage, read_thread
 from src.slack.inbound.events import mentioned
 from src.slack.job_context import JobContext
+from src.slack.reading.conversation import fetch_thread
 from src.store.latest import latest_in
 from src.store.table import TableError
 
@@ -38,6 +40,29 @@ def consider(context: JobContext, reply: ThreadReply) -> None:
             trigger=Posted(thread[-1].body, is_follow_up=True),
         )
         context.hand_over(question)
+
+
+def recover(context: JobContext, mention: Question) -> None:
+    """Once a first mention is noted: a reply that overtook it was taken for other people's talk."""
+    settings, trigger = context.settings, mention.trigger
+    if not (settings.follow_threads and isinstance(trigger, Posted)) or trigger.edited_at:
+        return
+    was_quick = time.time() - float(mention.ts) < settings.timings.quickest_follow_up
+    if was_quick or mention.direct:
+        return
+    for message in fetch_thread(context, mention.reply_to) or ():
+        is_plain = not (message.body.get("bot_id") or mentioned(message.body.get("text") or ""))
+        is_added = message.user == mention.sender.id and message.ts > mention.ts
+        if is_added and is_plain and message.is_spoken:
+            reply = ThreadReply(
+                key=message_key(mention.channel, message.ts),
+                channel=mention.channel,
+                sender=mention.sender,
+                ts=message.ts,
+                installation=mention.installation,
+                thread_ts=mention.reply_to,
+            )
+            context.hand_over(reply)
 
 
 def _thread_up_to(context: JobContext, reply: ThreadReply) -> list[SlackMessage]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from src.jobs.types import Posted, Question, Scheduled
 from src.runtime import log
+from src.slack.inbound import follow_ups
 from src.slack.job_context import JobContext
 from src.slack.turn.attempt import Attempt
 from src.store.conversations import Conversation, StoredTurn
@@ -32,8 +33,10 @@ def remember(attempt: Attempt, turn: StoredTurn) -> None:
 
 def note_start(context: JobContext, question: Question) -> None:
     """So that a follow-up may join the turn. One that may end in silence is noted at its end."""
-    if question.is_redo or not question.is_follow_up:
-        _note(context, question, ended=False, repeatable=False)
+    if question.is_follow_up and not question.is_redo:
+        return
+    if _note(context, question, ended=False, repeatable=False):
+        follow_ups.recover(context, question)
 
 
 def note_waiting(context: JobContext, question: Question) -> None:
@@ -52,9 +55,10 @@ def note_end(context: JobContext, question: Question, result: Result) -> None:
     _note(context, question, ended=True, repeatable=repeatable)
 
 
-def _note(context: JobContext, question: Question, *, ended: bool, repeatable: bool) -> None:
+def _note(context: JobContext, question: Question, *, ended: bool, repeatable: bool) -> bool:
+    """True if it is the asker's first question in this conversation."""
     if isinstance(question.first_trigger, Scheduled) or question.reply_to is None:
-        return
+        return False
     latest = LatestQuestion(
         key=question.origin,
         job=question.key,
@@ -66,4 +70,5 @@ def _note(context: JobContext, question: Question, *, ended: bool, repeatable: b
         repeatable=repeatable,
     )
     with contextlib.suppress(TableError):
-        note_latest(context.table, question.place, latest, ended=ended)
+        return note_latest(context.table, question.place, latest, ended=ended)
+    return False
