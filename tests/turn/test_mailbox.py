@@ -87,6 +87,17 @@ def test_the_askers_message_joins_at_the_next_hop(world, threaded):
     assert "Found: prices" in seen(world)
 
 
+def test_a_message_that_has_joined_is_answered_if_the_first_is_deleted(world):
+    release = hold_the_first(world, Say(calls=[SEARCH]))
+    first = begin(world, "Q0", channel="D01")
+    second = leave(world, world.compose("Q1", channel="D01"))
+    world.revise(first)
+    world.functions.idle(about="MessageRevised")
+    release.set()
+    world.settle()
+    assert answers(world) == [second.shown] == ["A1"]
+
+
 def test_messages_that_come_too_late_to_join_are_answered_next_and_together(world):
     release = hold_the_first(world)
     begin(world, "Q0", channel="D01")

@@ -183,7 +183,11 @@ def _may_go_on(attempt: Attempt, result: Result) -> bool:
 def _close(attempt: Attempt, mailbox: Mailbox, result: Result | None) -> None:
     """In an order in which a crash at any point loses no message and answers none twice."""
     context, question = attempt.context, attempt.question
-    sources = result.checkpoint.turn.sources if result and result.checkpoint else set()
+    sources: set[str] = set()
+    if result and (checkpoint := result.checkpoint):
+        # With a deleted question goes the answer, so what had joined it needs one of its own.
+        is_unanswered = result.outcome == Withdrawn("deleted") and not checkpoint.effects
+        sources = set() if is_unanswered else checkpoint.turn.sources
     joined = [message_key(question.channel, ts) for ts in sorted(sources - {question.ts})]
     mailbox.mark_joined(joined)
     attempt.leases.claim.finish()
