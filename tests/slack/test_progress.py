@@ -132,6 +132,28 @@ def test_an_approval_card_is_a_new_post_below_the_checklist(make_world):
     assert world.slack.notifications[-1].message is card
 
 
+@pytest.mark.parametrize("guest_joins", [False, True])
+def test_the_steps_before_a_pause_are_for_the_room_as_it_is_now(make_world, guest_joins):
+    world = make_world(timings=AT_ONCE)
+    daily = ("schedule_task", {"prompt": "News", "cron": "0 9 * * *"})
+    calls = [("read_history", {"channel": "#ops"}), daily]
+
+    def script(prompt):
+        if not prompt.results:
+            return Say(calls=calls)
+        world.until(lambda: turn.replies[-1] is not card)
+        return Say("Set.")
+
+    world.models.script = script
+    turn = world.ask("Anything new elsewhere?")
+    card = turn.replies[-1]
+    if guest_joins:
+        world.slack.channels["C01"]["members"].append("U04")
+    world.click(card, "approve")
+    assert "Set." in turn.replies[-1].shown
+    assert ("#ops" in turn.replies[-1].shown) != guest_joins
+
+
 def test_a_plan_keeps_within_its_room():
     address = "https://example.com/" + "a" * 200
     checklist = Checklist("ko", KnownLinks([address]))

@@ -55,6 +55,8 @@ def load_and_run(
         is_clicked = isinstance(question.trigger, Resumed)
         return Result(Refused("approval.gone") if is_clicked else Withdrawn("deleted"))
     turn = start.checkpoint.turn
+    if turn.looked_elsewhere and not audience.may_see(None):  # steps name channels and sources
+        turn = turn.without_tool_data()
     earlier = earlier_than(context, transcript, audience, thread, recalled, turn)
     links.inherit([*earlier.links, *turn.links])
     links.inherit(link for memo in recalled.memos for link in memo.links)
@@ -63,7 +65,7 @@ def load_and_run(
     has_results = any(message.results for message in [*earlier.messages, *turn.messages])
     if has_files or has_results or recalled.memos:
         reply.guard_links()
-    reply.resume(start.checkpoint)
+    reply.resume(replace(start.checkpoint, turn=turn))
     files = SlackFiles(context.slack, question.channel, question.reply_to, claim, start.attached)
     own_objects = [file for each in start.carriers for file in transcript.file_objects(each)]
     files.add([*earlier.files, *turn.files], [*earlier.file_objects, *own_objects])
