@@ -86,7 +86,8 @@ class Checkpoint(Struct, frozen=True, omit_defaults=True):
 def _without_reads_over(limit: int, message: Message) -> Message:
     def dropped(part: Part) -> Part:
         if isinstance(part, ToolResult) and not part.has_effect and len(part.text) > limit:
-            return replace(part, text=history.NOT_KEPT, pending=True)
+            # A refusal may be of a call that needs approval, which a pending one never asks for.
+            return replace(part, text=history.NOT_KEPT, pending=part.pending or not part.is_error)
         return part
 
     return replace(message, parts=tuple(map(dropped, message.parts)))

@@ -4,8 +4,11 @@ import threading
 
 import pytest
 
+from src.core.messages import Message, ToolCall, ToolResult
+from src.store.conversations import StoredTurn
 from src.store.dynamodb import DynamoTable
 from src.store.tasks import Tasks
+from src.turn.checkpoint import Checkpoint
 from tests.scripts import assert_clean, assert_whole, counted, says
 from tests.stack import aws
 from tests.stack.models import Say
@@ -212,3 +215,13 @@ def test_a_job_joins_its_threads(make_world):
     world.ask("What is <#C02> for?")
     ours = [each for each in set(threading.enumerate()) - before if each.name == "spawned"]
     assert answered and not ours
+
+
+def test_a_refused_call_is_not_made_when_a_large_turn_resumes():
+    results = [ToolResult(str(n), "fetch_webpage", "a" * 20_000) for n in range(19)]
+    results.append(ToolResult("post", "post_message", "Several match. " * 300, is_error=True))
+    calls = tuple(ToolCall(each.call_id, each.name, "{}") for each in results)
+    hop = [Message("assistant", calls), Message("tool", tuple(results))]
+    turn = StoredTurn(key="k", ts="1", messages=[Message.of("user", "Go"), *hop])
+    stored = Checkpoint(turn).storable().turn.messages[-1].results
+    assert [each.pending for each in stored] == [True] * 19 + [False]
