@@ -120,6 +120,11 @@ class Checkpoints:
         self._may_exist, stored = True, checkpoint.storable()
         self._records.update(self._key, lambda _: stored, ttl=KEPT_SECONDS, user=self._user)
 
+    def prolong(self) -> None:
+        """A run may be put off for longer than a checkpoint lasts, and would repeat its effects."""
+        if self._may_exist and (found := self.load()):
+            self.save(found)
+
     def discard(self) -> None:
         if self._may_exist:
             self._records.delete(self._key)

@@ -14,7 +14,7 @@ from src.slack.api.pacing import Pacer
 from src.store.dynamodb import DynamoTable
 from src.store.sqlite import SqliteTable
 from src.store.tasks import Task, Tasks
-from tests.scripts import calls_to, says
+from tests.scripts import call, calls_to, in_hops, says
 from tests.stack import aws
 from tests.stack.models import Say
 from tests.stack.slack import BOT, workspace
@@ -117,6 +117,18 @@ def test_another_limit_puts_a_run_off_until_the_next_tick(world, tasks, limit):
     world.functions.deliveries = 1
     world.tick()
     assert shown(world) == ["Hello."] and not tasks.of("UT0")
+
+
+def test_a_run_that_is_put_off_for_long_keeps_word_of_its_effects(world, tasks):
+    plant(world, tasks, 0, ago(1), prompt="Draw a cat")
+    in_hops(world, call("generate_image", prompt="a cat"), Say(error=(429, "Slow down")))
+    world.tick()
+    table = DynamoTable(aws.NAME, aws.REGION)
+    (id,) = (item["id"] for item in world.table.items() if item["id"].startswith("checkpoint#"))
+    item, soon = table.read(id), ago(-300)
+    assert table.write(replace(item, expire_at=soon), item.revision)
+    world.tick()
+    assert table.read(id).expire_at > soon and len(world.drawing.requests) == 1
 
 
 def test_runs_together_leave_a_part_of_each_tier_to_people(tmp_path):

@@ -57,6 +57,8 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
             leases.claim.release()
             context.hand_over(question)
         case Postponed():
+            with contextlib.suppress(TableError):
+                checkpoints.prolong()
             leases.claim.release()
         case Done(result):
             _close(attempt, mailbox, result)
