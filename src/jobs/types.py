@@ -127,7 +127,7 @@ class Question(_Job, frozen=True, kw_only=True):
 
     trigger: Trigger
     reply_to: str | None = None  # the thread that gets the answer; none for the channel itself
-    action_token: str = ""  # opens Slack's search for a short while; never kept beyond the job
+    action_token: str = ""  # opens Slack's search briefly; stored only while the job waits
     redoes: str = ""  # the key of the question, if this answers it again in the same reply
     may_join: bool = True  # the running turn; not if it has a reply of its own to tidy up
 

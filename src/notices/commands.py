@@ -267,9 +267,9 @@ _SAID = {
     "tasks.resumed": ("Task {id} is active.", "예약 작업({id})이 일정대로 실행됩니다."),
     "forget.ask": (
         "Erase your own conversations with me, your settings, reference pictures, memos, "
-        "scheduled tasks, open approvals and past usage? This cannot be undone.",
-        "저와의 1:1 대화, 내 설정, 참고 이미지, 메모, 예약 작업, 승인 대기 중인 요청, 지난 "
-        "사용량을 모두 지울까요? 되돌릴 수 없습니다.",
+        "scheduled tasks, sign-ins, open approvals and past usage? This cannot be undone.",
+        "저와의 1:1 대화, 내 설정, 참고 이미지, 메모, 예약 작업, 연결한 계정, 승인 대기 중인 "
+        "요청, 지난 사용량을 모두 지울까요? 되돌릴 수 없습니다.",
     ),
     "forget.prompt": ("Erase? [y/N] ", "지울까요? [y/N] "),
     "forget.done": ("I have erased what I stored about you.", "저장된 내용을 모두 지웠습니다."),

@@ -78,6 +78,8 @@ def accepts(setting: Declaration) -> str:
             return "true or false"
         case kinds.LiteralType(values=choices):
             return "one of " + ", ".join(map(str, choices))
+        case kinds.IntType(ge=least, le=int(most)):
+            return f"a whole number from {least} to {most}"
         case kinds.IntType(ge=least):
             return f"a whole number, at least {least}"
         case kinds.FloatType(ge=least, le=most):

@@ -59,7 +59,6 @@ NEEDS = (
     Need("files:read", methods="files.info"),
     Need("files:write", methods="files.getUploadURLExternal files.completeUploadExternal"),
     Need("canvases:write", methods="canvases.create canvases.access.set canvases.delete"),
-    Need("usergroups:read", methods="usergroups.list"),
     Need("reactions:write", methods="reactions.add reactions.remove"),
     Need(
         "reactions:read",
