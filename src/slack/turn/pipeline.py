@@ -36,6 +36,8 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     """Raises if the job should be tried again. With `gave_up`, only tells whoever is waiting."""
     services, left = context.services, context.deadline.remaining()
     leases, mailbox = TurnLeases(services, question), Mailbox(services, question.place)
+    if not (question.direct or question.thread_ts or gave_up):  # it is sure not to wait
+        spawn(runner.warm_up, services.settings)
     if not leases.claim.take(after_failure=gave_up):
         corrections.on_repeated_mention(context, question)
         return mailbox.hand_over_next(question.depth)  # its owner may have died just before that
