@@ -296,6 +296,15 @@ def test_a_retry_finds_what_an_attempt_without_a_claim_left(world):
     assert (turn.replies, turn.shown) == ([left], "Hello.")
 
 
+def test_an_edited_mention_finds_the_answer_of_an_attempt_without_a_claim(world):
+    turn = world.compose("Hello")
+    left = leave_preview(world, f"C01:{turn.message.ts}", thread=turn.message)
+    world.slack.edit(turn.message, f"<@{BOT}> Hello there")
+    world.event(world.slack.app_mention(turn.message))
+    world.settle()
+    assert (turn.replies, turn.shown) == ([left], "Hello.")
+
+
 def test_the_claim_is_finished_only_once_the_status_is_cleared(make_world):
     """Or a crash between the two would leave the status for good."""
     world = make_world(SLACK_AGENT_VIEW=True)

@@ -71,7 +71,8 @@ def _thread_up_to(context: JobContext, reply: ThreadReply) -> list[SlackMessage]
         if look:  # Slack may send an event before it lists the message
             context.deadline.sleep(context.settings.timings.listing_pause)
         try:
-            thread = read_thread(context.slack, reply.channel, reply.thread_ts or reply.ts)
+            slack = context.slack.persistently()  # nobody would be told that it was not read
+            thread = read_thread(slack, reply.channel, reply.thread_ts or reply.ts)
         except SlackError as error:
             if error.retryable:
                 raise

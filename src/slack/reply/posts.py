@@ -5,6 +5,7 @@ left, and how a post that timed out is found to have landed.
 """
 
 import math
+import random
 import time
 from collections.abc import Iterable, Sequence
 
@@ -24,7 +25,7 @@ BAD_BLOCKS = {
     "msg_blocks_too_many",
     "msg_too_long",
 }
-_REPAIRS = 3
+_REPAIRS = 5
 
 
 class BlocksRefused(Exception):
@@ -118,6 +119,7 @@ class Posts:
             self._look_if_possible(patient)
             if not self._surplus and [each.content for each in self.shown] == list(contents):
                 return
+            time.sleep(random.uniform(0, 0.2))  # attempts that repair in step undo each other
             # While the table is down, two attempts may both have posted the answer. If each kept
             # its own copy and deleted the other's, none would be left, so both keep the newest.
             while len(self.shown) > len(contents):

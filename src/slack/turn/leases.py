@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from src.jobs.services import Services
-from src.jobs.types import Question
+from src.jobs.types import Posted, Question
 from src.runtime import log
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
@@ -29,7 +29,9 @@ class TurnLeases:
     def may_have_leftovers(self) -> bool:
         """An attempt that died while the table was down left no claim. The job's age tells."""
         age = self.claim.first_taken - float(self._question.ts)
-        is_again = self._question.is_redo or not self.claim.is_first
+        trigger = self._question.trigger
+        is_edited = isinstance(trigger, Posted) and bool(trigger.edited_at)
+        is_again = self._question.is_redo or is_edited or not self.claim.is_first
         return is_again or self._timings.fresh_job < age < _EDITED_AGE
 
     @contextlib.contextmanager
