@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from src.config import DECLARATIONS
+from src.runtime import log
 from src.slack.api import directory
 from tests.stack.internet import Internet
 
@@ -51,6 +52,7 @@ def internet(_internet, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     _internet.reset()
     directory.known.cache_clear()
+    log.verbose.set(lambda: False)  # or it would ask an earlier test's table
     yield _internet
     os.environ.clear()
     os.environ.update(before)
