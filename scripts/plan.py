@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from scripts.build import PERSONA_FILE
 from scripts.options import parse_options
-from src import images
 from src.cli.deployment import SERVICE
 from src.config import DECLARATIONS, SECRETS, ConfigError, Settings
+from src.images.bedrock import FAMILIES
 from src.runtime.environment import parse_settings
 
 Json = dict[str, Any]
@@ -85,8 +85,11 @@ def bedrock_rights(settings: Settings) -> list[Json]:
             _allow(["ListFoundationModels", "ListInferenceProfiles"], ["*"]),  # `/ai models`
         ]
     if settings.image_provider == "bedrock":
-        arns = _model_arns([images.model(settings)], settings.bedrock_image_region)
+        models = [settings.image_model] if settings.image_model else list(FAMILIES)
+        arns = _model_arns(models, settings.bedrock_image_region)
         statements.append(_allow(["InvokeModel"], arns))
+        if not settings.image_model:  # to find a successor to the default
+            statements.append(_allow(["ListFoundationModels"], ["*"]))
     if base := settings.knowledge_base_id:
         statements.append(_allow(["Retrieve"], [_arn(region, f"knowledge-base/{base}")]))
     return statements

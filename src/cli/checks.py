@@ -14,7 +14,7 @@ from src.config import REQUIRED_SETTING, ModelChoice, Settings
 from src.core.messages import HopEnded, Message, ToolSpec
 from src.core.model import ModelError, Request
 from src.core.people import Person, Place
-from src.images.request import DrawingError
+from src.images.request import DrawingError, Retiring
 from src.providers.session import Session
 from src.runtime.deadline import Deadline
 from src.sandbox import service
@@ -168,11 +168,12 @@ def _pictures(settings: Settings, deadline: Deadline) -> str:
     if settings.image_provider == Settings().image_provider and not settings.openai_api_key:
         raise Skipped("Nothing draws without OPENAI_API_KEY or another IMAGE_PROVIDER.")
     try:
-        images.check(settings, deadline)
+        return f"{images.check(settings, deadline)}; nothing was drawn."
+    except Retiring as error:
+        raise Caution(f"{images.describe(settings)}. {error}") from None
     except DrawingError as error:
         fix = "Check its key, IMAGE_PROVIDER and IMAGE_MODEL."
         raise Fault(f"{images.describe(settings)} failed. {fix} {error}") from None
-    return f"{images.describe(settings)}; nothing was drawn."
 
 
 def check_python(settings: Settings, deadline: Deadline) -> str:

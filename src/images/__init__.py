@@ -43,8 +43,6 @@ def model(settings: Settings) -> str:
 
 
 def describe(settings: Settings) -> str:
-    if settings.image_provider == "none":
-        return "none"
     return f"{service(settings).NAME} {model(settings)}"
 
 
@@ -54,14 +52,13 @@ def draw(settings: Settings, request: ImageRequest, deadline: Deadline) -> bytes
     return _call(drawer, lambda: drawer.draw(settings, request, limit), limit)
 
 
-def check(settings: Settings, deadline: Deadline) -> None:
-    """Try the key and the model without drawing. Raises `ConfigError` or `DrawingError`."""
-    if settings.image_provider == "none":
-        return
+def check(settings: Settings, deadline: Deadline) -> str:
+    """Try the key and the model, and say what will draw. Raises `ConfigError` or `DrawingError`."""
     if settings.image_provider in REQUIRED_SETTING:
         settings.require(REQUIRED_SETTING[settings.image_provider])
     drawer, limit = service(settings), deadline.within(deadline.remaining())
-    _call(drawer, lambda: drawer.check(settings, model(settings), limit), limit)
+    note = _call(drawer, lambda: drawer.check(settings, model(settings), limit), limit)
+    return f"{describe(settings)} ({note})" if note else describe(settings)
 
 
 def _call(drawer: Service, send: Callable[[], T], limit: Deadline) -> T:

@@ -26,6 +26,10 @@ class DrawingError(Exception):
         return cls(f"The service declined to draw this ({reason[:300]}).")
 
 
+class Retiring(DrawingError):
+    """A check's finding: the model is closed to new accounts, and may still work for this one."""
+
+
 class Shape(Struct, frozen=True):
     ratio: float  # width over height
     pixels: float | None = None  # unless only a ratio was asked for
@@ -88,4 +92,6 @@ class Service(Protocol):
         """One request and no retry, since each may be charged. A refusal is a `ModelError`."""
         ...
 
-    def check(self, settings: Settings, model: str, deadline: Deadline) -> None: ...
+    def check(self, settings: Settings, model: str, deadline: Deadline) -> str | None:
+        """Draws nothing. Returns what else the operator should know, if anything."""
+        ...

@@ -23,7 +23,6 @@ RIGHTS = {
     "lambda:Invoke": "lambda:InvokeFunction",
     "bedrock:ConverseStream": "bedrock:InvokeModelWithResponseStream",
 }
-DOCTOR_ONLY = {"bedrock:GetFoundationModel"}  # in `images.check`
 ON_LAMBDA = {
     path: path.read_text("utf-8")
     for path in [ROOT / "app.py", *(ROOT / "src").rglob("*.py")]
@@ -60,11 +59,10 @@ def test_the_policy_is_the_calls_that_the_code_makes():
     always = read_yaml("serverless.yml")["provider"]["iam"]["role"]["statements"]
     bedrock = granted(LLM_PROVIDER="bedrock", IMAGE_PROVIDER="bedrock", KNOWLEDGE_BASE_ID="KB1")
 
-    assert {RIGHTS.get(call, call) for call in calls - DOCTOR_ONLY} == {
+    assert {RIGHTS.get(call, call) for call in calls} == {
         *(action for statement in always for action in statement["Action"]),
         *bedrock,
     }
-    assert not [path for path, code in ON_LAMBDA.items() if "images.check(" in code]
     unbounded = [each["Action"] for each in always if not each["Resource"].startswith("arn:")]
     assert unbounded == [["lambda:GetAccountSettings"]]  # IAM knows no resource for it
 
@@ -101,6 +99,14 @@ def test_a_plain_model_is_no_profile(model):
             f"*::foundation-model/{model}",
         ]
     }
+
+
+def test_the_default_picture_model_brings_its_possible_successors():
+    rights = granted(IMAGE_PROVIDER="bedrock")
+    assert rights.keys() == {"bedrock:InvokeModel", "bedrock:ListFoundationModels"}
+    for model, allowed in {"core-v1:1": True, "ultra-v2:0": True, "inpaint-v1:0": False}.items():
+        arn = f"us-west-2::foundation-model/stability.stable-image-{model}"
+        assert any(fnmatch.fnmatch(arn, each) for each in rights["bedrock:InvokeModel"]) == allowed
 
 
 def test_a_knowledge_base_brings_only_its_own_search():

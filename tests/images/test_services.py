@@ -96,16 +96,6 @@ def test_a_stop_closes_the_connection(internet, service):
     assert running.exception(30).maybe_charged and drawing.hung_up.wait(30)
 
 
-def test_a_legacy_bedrock_model_is_named_as_such(internet):
-    Drawing(internet).legacy, settings = True, settings_for("bedrock")
-    with pytest.raises(DrawingError, match=r"Legacy.*2027-05-09"):
-        images.check(settings, Deadline(60))
-    with pytest.raises(DrawingError, match=r"IMAGE_PROVIDER.*Legacy"):
-        images.draw(
-            settings, ImageRequest(model=images.model(settings), prompt="cat"), Deadline(60)
-        )
-
-
 @pytest.mark.parametrize(
     ("prompt", "sent"),
     [
@@ -125,4 +115,3 @@ def test_novelai_gets_the_words_of_its_presets(internet, prompt, sent):
 
 def test_describe():
     assert images.describe(settings_for("xai", IMAGE_MODEL="other")) == "xAI other"
-    assert images.describe(parse_settings({"IMAGE_PROVIDER": "none"})) == "none"

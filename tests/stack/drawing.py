@@ -26,11 +26,20 @@ MODELS = {
     "openai": {"gpt-image-2.6-flare", "gpt-image-2.6-sunburst"},
     "xai": {"grok-imagine-image-2.0", "grok-imagine-image"},
     "gemini": {"gemini-3.1-flash-image"},
-    "bedrock": {"stability.stable-image-core-v1:1", "stability.sd3-5-large-v1:0"},
     "novelai": {"nai-diffusion-4-5-full", "nai-diffusion-4-5-curated", "nai-diffusion-5-full"},
 }
+STABILITY = (
+    "stability.stable-image-core-v1:1",
+    "stability.stable-image-ultra-v1:1",
+    "stability.sd3-5-large-v1:0",
+    "stability.stable-image-inpaint-v1:0",
+)
+_CLOSED = (
+    "Access denied. This Model is marked by provider as Legacy and you have not been actively "
+    "using the model in the last 30 days. Please upgrade to an active model on Amazon Bedrock"
+)
 _COMMON_RATIOS = {None, "1:1", "16:9", "9:16", "2:3", "3:2"}
-_OURS = re.compile(r"/images/|/ai/generate-image|/foundation-models/|/invoke$|/models/[^/]*image")
+_OURS = re.compile(r"/images/|/ai/generate-image|Modality=IMAGE|/invoke$|/models/[^/]*image")
 
 
 def picture(size=(64, 64), color="orange", format="PNG", mode="RGB", **options):
@@ -76,7 +85,10 @@ class Drawing:
         self.delay = 0.0
         self.error = None  # an HTTP status, "filtered", "cut" or "hang"
         self.hanging, self.hung_up = threading.Event(), threading.Event()
-        self.legacy = False  # Bedrock's models, seen from an account that has not used them
+        # A model past its end is not here. A Legacy one serves only an account that is using it.
+        self.bedrock = dict.fromkeys(STABILITY, "ACTIVE")
+        self.in_use = set()
+        self.listing_error = None  # an HTTP status
         self.keys = {}  # by service; any key will do for one that is not here
         ours = {host: self._wrap(host, internet.hosts) for host in HOSTS}
         # First, since the first pattern that matches serves a request.
@@ -87,7 +99,7 @@ class Drawing:
 
         def serve(exchange):
             matches = [v for k, v in others.items() if fnmatch.fnmatch(exchange.host, k)]
-            if matches and not _OURS.search(exchange.route):
+            if matches and not _OURS.search(exchange.path):
                 return matches[0](exchange)
             try:
                 return self._serve(HOSTS[host], exchange)
@@ -101,18 +113,20 @@ class Drawing:
         key = (headers["x-goog-api-key"] or headers["Authorization"] or "").removeprefix("Bearer ")
         _require(key and key == self.keys.get(service, key), f"API key not valid: {key}", 401)
         _require(int(headers["X-Server-Timeout"] or 10) >= 10, "Minimum allowed deadline is 10s.")
+        if exchange.command == "GET" and service == "bedrock":
+            return exchange.respond({"modelSummaries": self._summaries(exchange)})
         if exchange.command == "GET":
             model = unquote(exchange.route.rsplit("/", 1)[1])
             _require(model in MODELS[service], "model_not_found", 404)
-            if service == "bedrock":
-                legacy = {"status": "LEGACY", "endOfLifeTime": "2027-05-09T12:00:00Z"}
-                lifecycle = legacy if self.legacy else {"status": "ACTIVE"}
-                return exchange.respond({"modelDetails": {"modelLifecycle": lifecycle}})
             return exchange.respond({"id": model, "name": model})
         drawn = _READERS[service](exchange)
-        _require(drawn.model in MODELS[service], "model_not_found", 404)
-        is_closed = service == "bedrock" and self.legacy
-        _require(not is_closed, "Access denied. This Model is marked by provider as Legacy.", 404)
+        if service == "bedrock":
+            status = self.bedrock.get(drawn.model)
+            _require(status, "This model version has reached the end of its life.", 404)
+            _require(status == "ACTIVE" or drawn.model in self.in_use, _CLOSED, 404)
+            _require("inpaint" not in drawn.model, "image: field required")
+        else:
+            _require(drawn.model in MODELS[service], "model_not_found", 404)
         _require(drawn.prompt.strip(), "the prompt is empty")
         self.requests.append(drawn)
         color = (len(self.requests), 120, 200)
@@ -126,6 +140,21 @@ class Drawing:
         _require(self.error in (None, "filtered"), "refused", self.error)
         data = picture(color=color, format="JPEG" if service == "xai" else "PNG")
         return exchange.respond(_filtered(service) if self.error else _reply(service, data))
+
+    def _summaries(self, exchange):
+        _require(not self.listing_error, "refused", self.listing_error)
+        ends = {"LEGACY": {"endOfLifeTime": "2027-05-09T12:00:00Z"}, "ACTIVE": {}}
+        return [
+            {
+                "modelId": model,
+                "inputModalities": ["TEXT", "IMAGE"],
+                "outputModalities": ["IMAGE"],
+                "inferenceTypesSupported": ["ON_DEMAND"],
+                "modelLifecycle": {"status": status, **ends[status]},
+            }
+            for model, status in self.bedrock.items()
+            if ".us-west-2." in exchange.host
+        ]
 
 
 def _refuse(service, exchange, status, message):
