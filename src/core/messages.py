@@ -116,6 +116,7 @@ class HopEnded(Struct, frozen=True):
     model: str
     truncated: bool = False  # by the output limit
     by_fallback: bool = False
+    sources: tuple[str, ...] = ()  # addresses from the provider's own search, not from the text
 
 
 class ToolsStarted(Struct, frozen=True):

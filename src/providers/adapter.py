@@ -34,6 +34,7 @@ class Ending(Struct, frozen=True):
     usage: Usage
     native: Any  # becomes `Replay.data`
     truncated: bool = False
+    sources: tuple[str, ...] = ()
 
 
 Deltas = Generator[TextDelta | ReasoningDelta, None, Ending]

@@ -35,8 +35,8 @@ class ChatCompletions(OpenAIWire):
             if error.fault != "cut" or not received.finish:  # else only the usage is missing
                 raise
         ending = received.ending(hop)
-        if not ending.calls and (sources := received.sources()):
-            yield TextDelta(sources)
+        if not ending.calls and (listed := received.source_list()):
+            yield TextDelta(listed)
         return ending
 
     def _body(self, hop: Hop) -> Json:
@@ -222,9 +222,10 @@ class _Received:
         if self._details:
             reasoning["reasoning_details"] = self._details
         native = reasoning, [call.extra for call in self._calls]
-        return Ending(calls, Usage(read, written, cached), native, self.finish == "length")
+        sources = tuple(url for url in self._cited if isinstance(url, str))
+        return Ending(calls, Usage(read, written, cached), native, self.finish == "length", sources)
 
-    def sources(self) -> str:
+    def source_list(self) -> str:
         """A list of what `[2]` in the text stands for; without such marks, of all that is cited."""
         text = "".join(self._text)
         cited = {str(n): url for n, url in enumerate(self._cited, 1) if isinstance(url, str)}

@@ -206,4 +206,4 @@ def _ended(model: str, request: Request, text: str, ending: Ending) -> HopEnded:
     if not usage.total:  # a server that reports none must not lift the daily limit
         read = len(request.system) + history.size(request.messages)
         usage = Usage(estimate_tokens(read), estimate_tokens(history.size([message])))
-    return HopEnded(message, usage, model, ending.truncated)
+    return HopEnded(message, usage, model, ending.truncated, sources=ending.sources)

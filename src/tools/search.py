@@ -105,6 +105,6 @@ def _ask_duckduckgo(context: ToolContext, query: str, within: Period | None) -> 
 
     region = "kr-kr" if any("가" <= letter <= "힣" for letter in query) else "us-en"
     seconds = math.ceil(context.deadline.remaining(10))
-    if not (found := duckduckgo.search(query, region, within and within[0], seconds)):
-        raise _failure("DuckDuckGo gave nothing, as it also does when it throttles")
+    if (found := duckduckgo.search(query, region, within and within[0], seconds)) is None:
+        raise _failure("DuckDuckGo is unavailable, or is throttling the bot")
     return [Hit(each.href, each.title, each.body) for each in found[:MAX_RESULTS]]

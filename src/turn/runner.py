@@ -211,6 +211,7 @@ class _Run:
             output_tokens=hop.usage.output_tokens,
         )
         self._unfinished.clear()
+        self._context.links.update(hop.sources)
         if silence.is_chosen(hop.message, self._now, self._context):
             raise silence.Silence
         if hop.message.calls:

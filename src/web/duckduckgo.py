@@ -1,6 +1,8 @@
 """DuckDuckGo alone, through ddgs's engine for it. `DDGS` would also ask other companies."""
 
 import os
+import re
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ddgs.engines.duckduckgo import Duckduckgo
@@ -8,6 +10,8 @@ from ddgs.exceptions import DDGSException
 from ddgs.results import TextResult
 
 from src.runtime import log
+
+_NO_RESULTS = re.compile(r"""<(div|span) class=["'][^"'<>]*\bno-result""")
 
 
 class _Result(TextResult):
@@ -17,9 +21,17 @@ class _Result(TextResult):
 
 
 class _Engine(Duckduckgo):
+    says_no_results = False
+
     @property
     def result_type(self) -> type[TextResult]:
         return _Result
+
+    def request(self, *arguments: Any, **options: Any) -> str | None:
+        """The page of a throttled search has no hits either, whatever its status."""
+        response = self.http_client.request(*arguments, **options)
+        self.says_no_results = bool(_NO_RESULTS.search(response.text))
+        return response.text if response.status_code == 200 else None
 
     def post_extract_results(self, results: list[TextResult]) -> list[TextResult]:
         for result in results:
@@ -28,13 +40,14 @@ class _Engine(Duckduckgo):
         return super().post_extract_results(results)  # which drops advertisements
 
 
-def search(query: str, region: str, period: str | None, seconds: int) -> list[TextResult]:
-    """Nothing if the search failed, was throttled or had no hits: they look alike."""
+def search(query: str, region: str, period: str | None, seconds: int) -> list[TextResult] | None:
+    """None if the search failed or was throttled."""
     certificates = os.environ.get("SSL_CERT_FILE") or True
     engine = _Engine(os.environ.get("DDGS_PROXY"), seconds, verify=certificates)
     try:
         found = engine.search(query, region=region, timelimit=period) or []
     except DDGSException as error:
         log.failure("search.failed", error)
-        return []
-    return list({result.href: result for result in found if result.href}.values())
+        return None
+    hits = list({result.href: result for result in found if result.href}.values())
+    return hits if hits or engine.says_no_results else None

@@ -6,6 +6,7 @@ import pytest
 
 from src.tools import built_in
 from tests.providers.asking import CHOICES, ask, model_for
+from tests.scripts import call, counted, in_hops
 from tests.stack.drawing import picture
 from tests.stack.models import COMPATIBLE_URL, Say
 
@@ -50,3 +51,18 @@ def test_tools_a_picture_and_a_follow_up_on_another_provider(make_world, first, 
     assert not opening.replayed
     assert closing.images == world.models.prompts[0].images
     assert not world.models.refused
+
+
+def test_after_a_tool_the_providers_sources_are_links_and_the_models_own_are_not(make_world):
+    world = make_world(
+        LLM_PROVIDER="compatible",
+        LLM_MODEL="gpt-6-luna:online",
+        COMPATIBLE_BASE_URL=COMPATIBLE_URL,
+        MAX_LEN_SLACK=500,
+    )
+    found = ["https://a.example/news?id=1", "https://b.example/news?id=2"]
+    text = f"[Sunny]({found[0]}), or https://c.example/?data=1\n\n{counted(200)}"
+    in_hops(world, call("get_current_time"), Say(text, sources=found))
+    shown = world.ask("The weather?").shown
+    assert f"[Sunny]({found[0]})" in shown and found[1] in shown
+    assert shown.count("`") == 2 and "`https://c.example/?data=1`" in shown

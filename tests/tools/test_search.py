@@ -100,6 +100,23 @@ def test_without_a_key_only_duckduckgo_is_asked(internet, tool_context, status, 
     assert [host for host, *_ in internet.requests] == ["html.duckduckgo.com"]
 
 
+@pytest.mark.parametrize("status", [200, 202])
+@pytest.mark.parametrize(
+    ("page", "is_empty"),
+    [
+        ('<div class="result result--no-result"><span class="no-results">None</span></div>', True),
+        ('<div class="no-results">No results.</div>', True),
+        ('<title>no-results</title><div class="anomaly-modal__body">Are you a bot?</div>', False),
+    ],
+)
+def test_duckduckgos_empty_result_is_told_from_its_challenge(
+    internet, tool_context, status, page, is_empty
+):
+    internet.hosts["html.duckduckgo.com"] = lambda e: e.respond(f"<html>{page}", status)
+    result = call_tool(tool_context(), "search_web", query="no-results")
+    assert ("found nothing" in result.text, result.is_error) == (is_empty, not is_empty)
+
+
 def test_duckduckgos_links_arrive_whole_and_without_advertisements(internet, tool_context):
     url = "https://a.example/view?board=1&q=R%26D+%EC%84%9C"
     links = [url, "https://duckduckgo.com/y.js?ad=1&u=x"]

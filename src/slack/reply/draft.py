@@ -83,6 +83,9 @@ class Draft:
                 self._checklist.end(event.message, event.proposals)
             case HopEnded():
                 self._checklist.end_all("complete")
+                if event.sources:  # they were unknown while the text came
+                    self._pages = self._new_pages()
+                    self._pages.feed("".join(self._written))
 
     def until_checklist(self) -> float | None:
         """The seconds until it is due. None if it shows, or the answer may be under way."""

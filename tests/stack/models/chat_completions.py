@@ -65,7 +65,7 @@ class ChatCompletions(OpenAIStyle):
             for token in tokens:
                 yield TOKEN
                 yield _token(prompt.model, field, token, say.sources)
-        if prompt.model.startswith("perplexity/"):  # through OpenRouter
+        if prompt.model.startswith("perplexity/") or prompt.model.endswith(":online"):  # OpenRouter
             for url in say.sources:
                 note = {"type": "url_citation", "url_citation": {"url": url, "title": "A page"}}
                 yield _chunk({"content": "", "annotations": [note]})
