@@ -52,7 +52,9 @@ def check(settings: Settings, model: str, deadline: Deadline) -> str | None:
         return None
     if not settings.image_model and (successor := _successor(listed)):
         return f"{successor} draws if the account cannot use that"
-    advice = "Set IMAGE_MODEL to an active one." if settings.image_model else _no_successor(settings)
+    advice = (
+        "Set IMAGE_MODEL to an active one." if settings.image_model else _no_successor(settings)
+    )
     if not own:
         raise DrawingError(f"The model is unknown or retired in BEDROCK_IMAGE_REGION. {advice}")
     day = own["modelLifecycle"].get("endOfLifeTime")

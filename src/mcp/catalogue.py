@@ -29,10 +29,6 @@ MAX_TOOL_BYTES = 20_000
 MAX_LIST_BYTES = 200_000
 DESCRIPTION_CHARS = 2000
 TICK_SECONDS = 15  # how long the tick waits for a list
-RENEW_SECONDS = 300
-REREAD_SECONDS = 60  # after which a process looks for what another has stored
-# While there is no list. The tick tries more often, so that where there is one, no turn has to.
-TICK_RETRY_SECONDS, TURN_RETRY_SECONDS = 50, 600
 _SCHEMA_VERSION = 4  # lists are kept as `portable` made them, so raise this when that changes
 
 
@@ -51,7 +47,7 @@ class Listing(Struct, frozen=True):
     left_out: int = 0
 
     def is_older_than(self, seconds: float) -> bool:
-        return time.time() - self.tried_at > seconds
+        return time.time() - self.tried_at >= seconds
 
 
 _in_process: dict[str, tuple[float, Listing]] = {}
@@ -68,15 +64,15 @@ class Catalogue:
 
     def tools(self, deadline: Deadline) -> tuple[RemoteTool, ...]:
         """For a turn. The server is asked only if there is no list, and it has not just failed."""
-        listing = self._known()
-        if not listing or (listing.tools is None and listing.is_older_than(TURN_RETRY_SECONDS)):
+        listing, pause = self._known(), self._timings.mcp_retry_in_turn
+        if not listing or (listing.tools is None and listing.is_older_than(pause)):
             with contextlib.suppress(ToolError):
                 listing = self.fetch(deadline, self._timings.mcp_list_in_turn)
         return (listing and listing.tools) or ()
 
     def renew(self, deadline: Deadline) -> None:
-        listing = self._known()
-        age = TICK_RETRY_SECONDS if listing and listing.tools is None else RENEW_SECONDS
+        listing, timings = self._known(), self._timings
+        age = timings.mcp_retry_in_tick if listing and listing.tools is None else timings.mcp_renew
         if not listing or listing.is_older_than(age):
             with contextlib.suppress(ToolError):
                 self.fetch(deadline, TICK_SECONDS)
@@ -102,7 +98,7 @@ class Catalogue:
 
     def _known(self) -> Listing | None:
         read_at, listing = _in_process.get(self._key, (0, None))
-        if time.time() - read_at > REREAD_SECONDS:
+        if time.time() - read_at >= self._timings.mcp_reread:
             with contextlib.suppress(TableError):
                 listing = self._records.get(self._key) or listing
             if listing:
@@ -145,7 +141,7 @@ def renew_own_list(account: Account, deadline: Deadline) -> None:
     if not account.is_connected():
         raise SignInNeeded(account.name)
     known = _own_lists(account).get(account.id)
-    if known and not known.is_older_than(RENEW_SECONDS):
+    if known and not known.is_older_than(account.settings.timings.mcp_renew):
         return
     from src.mcp import client
 

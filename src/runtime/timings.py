@@ -63,4 +63,8 @@ class Timings(Struct, frozen=True, kw_only=True):
     sandbox_nudge_every: float = 6 * 3600  # Lambda disconnects a function that idles for weeks
     mcp_connect: float = 10
     mcp_list_in_turn: float = 5
+    mcp_renew: float = 300  # the age at which a list of tools is fetched again
+    mcp_reread: float = 60  # after which a process looks for a list that another has stored
+    mcp_retry_in_tick: float = 50  # while there is no list; so that no turn has to ask
+    mcp_retry_in_turn: float = 600
     doctor_check: float = 45

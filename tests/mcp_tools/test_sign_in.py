@@ -11,6 +11,7 @@ import pytest
 from mcp.client.oauth import issuer_hash
 
 from src.store.dynamodb import DynamoTable
+from src.store.records import Records
 from src.store.tasks import Task, Tasks
 from tests.slack.test_home import form_about, home, press
 from tests.stack import aws
@@ -145,7 +146,18 @@ def test_a_forwarded_link_connects_nobody(world, tracker):
     assert status(world) == "not signed in" and len(turn.replies) == 1 and not tracker.calls
 
 
-def test_a_link_works_in_one_browser_once_and_expires(world, tracker, monkeypatch):
+def age_links(seconds):
+    def aged(stored):
+        stored = copy.deepcopy(stored)
+        for link in stored["links"].values():
+            link["open_until"] -= seconds
+        return stored
+
+    records = Records(DynamoTable(aws.NAME, aws.REGION), "sign-in", dict)
+    records.update("U01", aged, ttl=3600, user="U01")
+
+
+def test_a_link_works_in_one_browser_once_and_expires(world, tracker):
     link = link_in(world.command("connect tracker")[0])
     browser = Browser(world).open(link)
     assert Browser(world).open(link).status == 410
@@ -153,8 +165,7 @@ def test_a_link_works_in_one_browser_once_and_expires(world, tracker, monkeypatc
     code = browser.sign_in(link, "kim").code
     assert browser.open(browser.url).code == code and browser.open(link).status == 410
     unused = link_in(world.command("connect tracker")[0])
-    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 1801)
-    monkeypatch.setattr("slack_sdk.signature.time", time.time)
+    age_links(1801)
     assert Browser(world).open(unused).status == 410
     world.click(invitation(world), "sign_in_code", value=code)
     assert "fits no sign-in" in world.slack.private[-1].shown and status(world) == "not signed in"

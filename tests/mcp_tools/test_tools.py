@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import time
 
 import mcp_types as types
 import pytest
@@ -14,13 +13,13 @@ from src.core.people import Place
 from src.mcp import client
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.runtime.timings import Timings
 from src.store.sqlite import SqliteTable
 from src.tools.toolbox import Toolbox
 from tests.stack.fleet import ROOT
 from tests.stack.mcp_server import Wiki
 
 BOTH = ["wiki__create_page", "wiki__search"]
+ALL_DUE = {"mcp_renew": 0, "mcp_reread": 0, "mcp_retry_in_tick": 0, "mcp_retry_in_turn": 0}
 
 
 @pytest.fixture
@@ -31,14 +30,6 @@ def using(tool_context):
         return with_timings(context, mcp_list_in_turn=50, mcp_connect=50)
 
     return make
-
-
-@pytest.fixture
-def later(monkeypatch):
-    def move(seconds, now=time.time):
-        monkeypatch.setattr(time, "time", lambda: now() + seconds)
-
-    return move
 
 
 def names(context):
@@ -57,19 +48,19 @@ def run(context, arguments, approved=True, tool="wiki__search"):
 
 
 def with_timings(context, **timings):
-    return replace(context, settings=replace(context.settings, timings=Timings(**timings)))
+    changed = replace(context.settings.timings, **timings)
+    return replace(context, settings=replace(context.settings, timings=changed))
 
 
 def refresh(context):
     mcp.refresh(context.settings, context.table, Deadline(30))
 
 
-def test_a_list_is_paged_and_fetched_once(wiki, using, later):
+def test_a_list_is_paged_and_fetched_once(wiki, using):
     wiki.page_size = 1
     assert names(using(wiki)) == BOTH
     wiki.methods.clear()
-    later(86_400)
-    assert names(using(wiki)) == BOTH and not wiki.methods
+    assert names(with_timings(using(wiki), **ALL_DUE)) == BOTH and not wiki.methods
 
 
 def test_another_process_neither_imports_the_sdk_nor_asks(wiki, using, tmp_path):
@@ -97,24 +88,23 @@ def test_another_process_neither_imports_the_sdk_nor_asks(wiki, using, tmp_path)
     assert Wiki.TOKEN.encode() not in path.read_bytes() and b"127.0.0.1" not in path.read_bytes()
 
 
-def test_the_tick_renews_old_lists_and_keeps_them_through_an_outage(wiki, using, later):
+def test_the_tick_renews_old_lists_and_keeps_them_through_an_outage(wiki, using):
     context = using(wiki)
     refresh(context)
     del wiki.tools[1]
     refresh(context)
     assert names(context) == BOTH
-    later(400)
+    context = with_timings(context, mcp_renew=0)
     wiki.trouble = {"*": 503}
     refresh(context)
     assert names(context) == BOTH
-    later(800)
     wiki.trouble = {}
     refresh(context)
     assert names(context) == ["wiki__search"]
 
 
 @pytest.mark.parametrize("how", [503, "hang"])
-def test_a_sick_server_costs_its_own_tools_and_one_wait(wiki, using, later, how):
+def test_a_sick_server_costs_its_own_tools_and_one_wait(wiki, using, how):
     names(using(wiki))
     with Wiki() as sick:
         sick.trouble = {"*": how}
@@ -122,16 +112,15 @@ def test_a_sick_server_costs_its_own_tools_and_one_wait(wiki, using, later, how)
         assert names(with_timings(context, mcp_list_in_turn=0.3)) == BOTH
         sick.trouble = {}
         assert names(context) == BOTH
-        later(60)
-        refresh(context)
+        refresh(with_timings(context, mcp_retry_in_tick=0))
         assert len(names(context)) == 4
 
 
-def test_without_the_table_the_process_remembers(wiki, using, tmp_path, later):
+def test_without_the_table_the_process_remembers(wiki, using, tmp_path):
     (tmp_path / "file").touch()
     context = using(wiki, fields={"table": SqliteTable(tmp_path / "file" / "table")})
     assert names(context) == BOTH
-    later(120)
+    context = with_timings(context, mcp_reread=0)
     assert names(context) == BOTH and wiki.methods.count("tools/list") == 1
 
 
