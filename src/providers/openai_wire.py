@@ -45,7 +45,9 @@ class OpenAIWire:
         self, path: str, body: Json, deadline: Deadline, is_last: Callable[[Json], bool]
     ) -> Iterator[Json]:
         # `replace`: half a surrogate pair, from a damaged document, has no UTF-8 form.
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(
+            errors="replace"
+        )
         with abortable(deadline) as connection, translated():
             response = self._client.post(
                 path,
