@@ -41,9 +41,25 @@ def test_short_or_repetitive_korean_is_not_taken_for_another_language(text):
     assert decode_with_encoding(text.encode("cp949")) == (text, "cp949")
 
 
-def test_japanese():
-    text = "品名,数量,住所\nりんご,30,大阪府\n"
-    assert decode(text.encode("cp932")) == text
+@pytest.mark.parametrize("text", ["甲,乙,丙", "ㅇㅋ", "ㅋㅋㅋ 네 알겠습니다", "김철수,金哲洙\n"])
+def test_korean_with_hanja_or_single_letters(text):
+    assert decode_with_encoding(text.encode("cp949")) == (text, "cp949")
+
+
+@pytest.mark.parametrize("copies", [1, 500])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("品名,数量,住所\nりんご,30,大阪府\n", "cp932"),
+        ("品名,数量,住所\nりんご,30,大阪府\n", "euc_jp"),
+        ("会議は3時です\n", "euc_jp"),
+        ("姓名,金额\n张三,100\n", "gbk"),
+        ("会议在三点\n", "gb2312"),
+        ("城市,銷售額\n台北,1200\n高雄,700\n", "big5"),
+    ],
+)
+def test_japanese_and_chinese(text, encoding, copies):
+    assert decode((text * copies).encode(encoding)) == text * copies
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

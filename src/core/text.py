@@ -13,6 +13,9 @@ SWITCHES = {
 # EUC-KR is the strict core of CP949, in which a Windows apostrophe and an s would pass for Hangul.
 _LIKELY = ["utf-8", "euc_kr"]
 _COMMON = re.compile(r"utf|cp(932|949|125[12])|shift_jis|euc_|gb|big5")
+_TWO_BYTE = ["cp949", "gb18030", "euc_jis_2004", "big5hkscs"]
+_KOREAN_ODDS = 3  # most users write Korean, so another language must be this much more likely
+_TOO_FEW_BYTES = 10  # to tell languages apart
 
 
 def decode(data: bytes) -> str:
@@ -33,7 +36,30 @@ def decode_with_encoding(data: bytes) -> tuple[str, str]:
     is_damaged = found.contains_replacement_characters or text.count("\0") * 50 > len(text)
     if text and (is_damaged or marked not in (None, encoding)):
         raise ValueError("not intact text in a common encoding")
-    return text, "cp949" if encoding == "euc_kr" else encoding
+    if encoding == "euc_kr":
+        encoding = _likeliest_two_byte(data)
+        text = data.decode(encoding)
+    return text, encoding
+
+
+def _likeliest_two_byte(data: bytes) -> str:
+    """Chinese and Japanese text is often valid as EUC-KR too."""
+    import chardet
+
+    # Each word once: a table's digits and repeated labels would drown the evidence.
+    words = dict.fromkeys(re.findall(rb"(?:[\x80-\xff].)+", data))
+    if sum(map(len, words)) < _TOO_FEW_BYTES:
+        return "cp949"
+    guesses = chardet.detect_all(
+        b" ".join(words),
+        ignore_threshold=True,
+        compat_names=False,
+        include_encodings=_TWO_BYTE,
+        no_match_encoding="cp949",
+    )
+    odds = {"cp949": 0.0} | {str(each["encoding"]): each["confidence"] for each in guesses}
+    odds["cp949"] *= _KOREAN_ODDS
+    return max(odds, key=odds.__getitem__)
 
 
 def unquoted(text: str) -> str:
