@@ -21,6 +21,7 @@ class Section(Struct, frozen=True):
     text: str
     draw: Callable[[], Sequence[Image]] | None = None
     is_scan: bool = False  # the text cannot stand for the page, so it is drawn unasked
+    pictures: Sequence[bytes] = ()  # as the marks in the text number them, from 1
 
 
 def _never(index: int, room: int) -> str:

@@ -118,9 +118,13 @@ def _open_zip(data: bytes, allowance: Allowance) -> Document:
         from src.documents.opendocument import open_opendocument
 
         return open_opendocument(archive)
-    from src.documents import via_dochan
+    if "ppt" in folders:
+        from src.documents.slides import open_pptx
 
-    return via_dochan.open_pptx(data, archive) if folders else via_dochan.open_hwpx(archive)
+        return open_pptx(data, archive)
+    from src.documents.hangul import open_hwpx
+
+    return open_hwpx(archive)
 
 
 def _open_compound(data: bytes, allowance: Allowance) -> Document:
@@ -140,14 +144,18 @@ def _open_compound(data: bytes, allowance: Allowance) -> Document:
         from src.documents.mail import read_msg
 
         return _bundle("mail", read_msg(data), allowance)
-    from src.documents import via_dochan
-
     if has("WordDocument"):
-        return via_dochan.open_doc(data)
+        from src.documents.word97 import open_doc
+
+        return open_doc(data)
     if has("PowerPoint Document"):
-        return via_dochan.open_ppt(data)
+        from src.documents.slides import open_ppt
+
+        return open_ppt(data)
     if has("FileHeader"):
-        return via_dochan.open_hwp(data)
+        from src.documents.hangul import open_hwp
+
+        return open_hwp(data)
     raise Unreadable(f"is damaged, or of a type that is not supported. {_SUPPORTED}")
 
 

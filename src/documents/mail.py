@@ -2,10 +2,20 @@
 
 import email
 import email.policy
+import functools
+import io
 import mimetypes
 from collections.abc import Iterator, Mapping
 from email.message import EmailMessage
 from typing import Any, cast
+
+import olefile  # type: ignore[import-untyped]
+from msgspec.structs import replace
+from oxmsg import Message
+from oxmsg.attachment import Attachment
+from oxmsg.domain.constants import PID_ATTACH_METHOD
+from oxmsg.properties import Properties
+from oxmsg.storage import Storage
 
 from src.core.text import decode
 from src.documents.bundle import Member
@@ -14,6 +24,7 @@ from src.documents.html import html_text
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 # Korean mailers declare these and write CP949, of which they are only a part.
 _KOREAN = ("ks_c_5601-1987", "euc-kr")
+_IS_ITEM, _ITEM_FOLDER = 5, "__substg1.0_3701000D"  # afEmbeddedMessage in [MS-OXMSG]
 
 
 def read_eml(data: bytes) -> list[Member]:
@@ -33,9 +44,20 @@ def read_eml(data: bytes) -> list[Member]:
 
 
 def read_msg(data: bytes) -> list[Member]:
-    from oxmsg import Message
+    with olefile.OleFileIO(io.BytesIO(data)) as file:
+        root = Storage.from_ole(file)
+    return _outlook_item(Message(root), root)
 
-    mail = Message.load(data)
+
+class _AttachedItem(Message):
+    """A mail or appointment inside another. Its properties have a shorter header."""
+
+    @functools.cached_property
+    def properties(self) -> Properties:
+        return Properties(self._storage, properties_header_offset=24)
+
+
+def _outlook_item(mail: Message, storage: Storage) -> list[Member]:
     recipients = ", ".join(f"{each.name} <{each.email_address}>" for each in mail.recipients)
     headers = {
         "From": mail.sender,
@@ -46,12 +68,19 @@ def read_msg(data: bytes) -> list[Member]:
     body = html_text(mail.html_body) if mail.html_body else mail.body
     notes = [body or "[The body is empty, or is in Outlook's rich text, which is not read.]"]
     attachments = []
-    for each in mail.attachments:
+    for folder in storage.iter_attachment_storages():
+        each, inner = Attachment(folder), {inner.name: inner for inner in folder.storages}
         name = each.file_name or "unnamed"
-        if each.attached_by_value and each.file_bytes is not None:
+        if each.file_bytes is not None:
             attachments.append(Member.of(name, each.file_bytes))
+        elif each.properties.int_prop_value(PID_ATTACH_METHOD) == _IS_ITEM:
+            item = _AttachedItem(inner[_ITEM_FOLDER])
+            attachments += [
+                replace(member, name=f"{item.subject or name}/{member.name}")
+                for member in _outlook_item(item, inner[_ITEM_FOLDER])
+            ]
         else:
-            notes.append(f"[Not read: {name}, a linked file or an Outlook item inside this one.]")
+            notes.append(f"[Not read: {name}, a linked file or an object of another program.]")
     return [_message(headers, "\n".join(notes)), *attachments]
 
 

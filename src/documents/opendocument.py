@@ -3,16 +3,19 @@
 import zipfile
 from typing import Any
 
-from src.documents import marks, via_anydoc
-from src.documents.document import Document
+from msgspec.structs import replace
+
+from src.documents import marks, numbering, via_anydoc
+from src.documents.document import Document, Section
 from src.documents.package import attribute, paragraphs, parse, rewritten, tag
 
 _DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 
 
 def open_opendocument(archive: zipfile.ZipFile) -> Document:
-    return Document.of("OpenDocument", lambda: _read(archive))
+    return Document(kind="OpenDocument", section=lambda _: _read(archive))
 
 
 def comment(annotation: Any) -> str:
@@ -20,10 +23,12 @@ def comment(annotation: Any) -> str:
     return marks.marked(paragraphs(annotation), marks.by("comment", author))
 
 
-def _read(archive: zipfile.ZipFile) -> str:
+def _read(archive: zipfile.ZipFile) -> Section:
     root, styles = parse(archive, "content.xml"), parse(archive, "styles.xml")
     _show_positions(root, styles)
     _show_changes(root)
+    _tag_numbers(root)
+    _tag_numbers(styles)
     slides = root.findall("{*}body/{*}presentation/{*}page")
     for annotation in list(root.iter("{*}annotation")):
         if annotation.getparent() in slides:
@@ -39,12 +44,13 @@ def _read(archive: zipfile.ZipFile) -> str:
         slide.insert(0, _box(root, f"--- Slide {number} ---"))
         for notes in slide.iterchildren("{*}notes"):
             notes.insert(0, _box(root, "[Notes]") if paragraphs(notes) else _box(root, ""))
-    data = rewritten(archive, {"content.xml": root})
-    texts = [via_anydoc.read(data, "odp" if slides else "odt")]
+    data = rewritten(archive, {"content.xml": root, "styles.xml": styles})
+    body = via_anydoc.read(data, "odp" if slides else "odt")
+    texts = [body.text]
     for kind in ("header", "footer"):
         found = dict.fromkeys(filter(None, map(paragraphs, styles.iter(f"{{*}}{kind}"))))
         texts += [f"[{kind}: {text}]" for text in found]
-    return "\n".join(texts)
+    return replace(body, text="\n".join(texts))
 
 
 def _show_positions(root: Any, styles: Any) -> None:
@@ -57,6 +63,15 @@ def _show_positions(root: Any, styles: Any) -> None:
     for span in root.iter(f"{_TEXT}span"):
         if (found := positions.get(attribute(span, "style-name"))) and span.text:
             span.text = marks.marked(span.text, found)
+
+
+def _tag_numbers(root: Any) -> None:
+    families = {letters[0]: family for family, letters in numbering.LETTERS.items()}
+    for level in root.iter(f"{_TEXT}list-level-style-number"):
+        if family := families.get(attribute(level, "num-format")[:1]):  # such as "가, 나, 다, ..."
+            opening, closing = numbering.tags(family)
+            level.set(f"{_STYLE}num-prefix", attribute(level, "num-prefix") + opening)
+            level.set(f"{_STYLE}num-suffix", closing + attribute(level, "num-suffix"))
 
 
 def _show_changes(root: Any) -> None:

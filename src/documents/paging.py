@@ -4,9 +4,11 @@ import re
 
 from msgspec import Struct
 
+from src.core.files import FileError
 from src.core.messages import Image
 from src.core.text import shorten
-from src.documents.document import Document, Reading, Unreadable
+from src.documents import marks
+from src.documents.document import Document, Reading, Section, Unreadable
 from src.documents.formats import open_document
 
 
@@ -24,7 +26,7 @@ def excerpt(
     index, end = first, min(document.count, first + limits.pages)
     shown: list[str] = []
     images: list[Image] = []
-    room, left = limits.chars, 0
+    room, left, hint = limits.chars, 0, ""
     while index < end:
         label = _label(document, index, offset)
         wants_rows = index == first and ":" in start
@@ -51,17 +53,23 @@ def excerpt(
             label += f"[Shown as a picture: number {numbers} of this file.]\n"
             images += drawn
         piece = _piece(section.text, offset, max(1, room - len(label)))
+        length = len(piece)
+        if as_pictures and section.pictures:
+            piece, length, drawn = _with_pictures(piece, section, len(images), limits.scans)
+            images += drawn
+        elif section.pictures and marks.PICTURE.search(piece):
+            hint = "\n[To see its pictures, read it with as_pictures.]"
         shown.append(label + piece)
         room -= len(shown[-1]) + 1
-        if left := rest - len(piece):
-            offset += len(piece)
+        if left := rest - length:
+            offset += length
             break
         index, offset = index + 1, 0
     ending = _what_is_left(document, index, offset, left) if index < document.count else ""
     body = "\n".join(shown) or ("[It begins with a scan.]" if ending else "[It holds no text.]")
     if start and not ending:
         ending = "\n[That is the end.]"
-    return Reading(f"{_heading(name, document)}\n{body}{ending}", tuple(images))
+    return Reading(f"{_heading(name, document)}\n{body}{hint}{ending}", tuple(images))
 
 
 def whole(name: str, data: bytes) -> str:
@@ -88,6 +96,31 @@ def _piece(text: str, offset: int, room: int) -> str:
     piece = text[offset : offset + room]
     line_end = piece.rfind("\n") + 1
     return piece[:line_end] if offset + room < len(text) and line_end > room * 0.8 else piece
+
+
+def _with_pictures(
+    piece: str, section: Section, before: int, limit: int
+) -> tuple[str, int, list[Image]]:
+    """The piece up to the first picture too many, how much of it that is, and its pictures."""
+    from src.images.prepare import prepare
+
+    images: list[Image] = []
+    places: dict[bytes, str] = {}  # so that a logo on every page is shown once
+    texts: list[str] = []
+    end = 0
+    for mark in marks.PICTURE.finditer(piece):
+        data = b"".join(section.pictures[int(mark[1]) - 1 : int(mark[1])])
+        if data not in places:
+            if before + len(images) >= limit:
+                return "".join(texts) + piece[end : mark.start()], mark.start(), images
+            try:
+                images.append(prepare("picture", data))
+                places[data] = f"shown as number {before + len(images)}"
+            except FileError:  # such as a drawing in Windows' own format
+                places[data] = "unreadable"
+        texts += [piece[end : mark.start()], f"[picture {mark[1]}, {places[data]}"]
+        end = mark.end()
+    return "".join(texts) + piece[end:], len(piece), images
 
 
 def _heading(name: str, document: Document) -> str:

@@ -7,13 +7,11 @@ from collections.abc import Iterable, Iterator
 
 import anydoc
 
-from src.documents import marks
-from src.documents.document import PROTECTED, Unreadable, row_text
-
-_ROMAN = [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv")]
+from src.documents import marks, numbering
+from src.documents.document import PROTECTED, Section, Unreadable, row_text
 
 
-def read(data: bytes, format: anydoc.Format) -> str:
+def read(data: bytes, format: anydoc.Format) -> Section:
     try:
         document = anydoc.to_document(data, format)
     except anydoc.EncryptedError:
@@ -21,7 +19,8 @@ def read(data: bytes, format: anydoc.Format) -> str:
     except anydoc.ResourceLimitError:
         raise Unreadable("is too large or too deeply nested. Ask for a part of it.") from None
     notes = [f"[^{note.id}]: {_text(note.blocks)}" for note in document.notes]
-    return marks.joined("\n".join([_text(document.blocks), *notes]))
+    text = marks.joined("\n".join([_text(document.blocks), *notes]))
+    return Section(numbering.untagged(text), pictures=[asset.data for asset in document.assets])
 
 
 def _text(blocks: Iterable[anydoc.Block] | None) -> str:
@@ -49,17 +48,7 @@ def _items(items: anydoc.List) -> Iterator[str]:
 
 
 def _marker(family: str, number: int) -> str:
-    if family == "bullet":
-        return "-"
-    text = str(number)
-    if family.endswith("alpha") and 0 < number <= 26:
-        text = chr(ord("a") + number - 1)
-    elif family.endswith("roman") and 0 < number < 400:
-        text = ""
-        for value, letters in [*_ROMAN, (1, "i")]:
-            count, number = divmod(number, value)
-            text += letters * count
-    return f"{text.upper() if family.startswith('upper') else text}."
+    return "-" if family == "bullet" else f"{numbering.written(family, number)}."
 
 
 def _inlines(inlines: Iterable[anydoc.Inline] | None) -> str:
@@ -76,7 +65,8 @@ def _inline(inline: anydoc.Inline) -> str:
                 return f"{text} ({target.value})"
             return text
         case "image":
-            return marks.picture(inline.alt)
+            index = inline.source.asset_id if inline.source else None
+            return marks.picture(inline.alt, None if index is None else index + 1)
         case "note_ref":
             return f"[^{inline.note_id}]"
         case "line_break":

@@ -1,30 +1,25 @@
 """Word's `.docx`. What anydoc would drop or accept is first written into the XML as plain text."""
 
-import re
 import zipfile
 from typing import Any
 
+from msgspec.structs import replace
+
 from src.documents import marks, via_anydoc
-from src.documents.document import Document
+from src.documents.document import Document, Section
+from src.documents.numbering import LETTERS, tags
 from src.documents.package import attribute, paragraphs, parse, related, rewritten, tag
 
 _CHANGES = {"ins": "inserted", "moveTo": "moved here", "del": "deleted", "moveFrom": "moved away"}
 _POSITIONS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
-# anydoc counts these in digits, and a contract refers to its items by these very letters.
-_LETTERS = {
-    "ganada": "가나다라마바사아자차카타파하",
-    "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
-    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
-}
-_TAGGED_NUMBER = re.compile(rf"\ue000({'|'.join(_LETTERS)})(\d+)\ue000")
 _KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 
 
 def open_docx(archive: zipfile.ZipFile) -> Document:
-    return Document.of("Word", lambda: _read(archive))
+    return Document(kind="Word", section=lambda _: _read(archive))
 
 
-def _read(archive: zipfile.ZipFile) -> str:
+def _read(archive: zipfile.ZipFile) -> Section:
     main = next(iter(related(archive, "", "officeDocument").values()))
 
     def parts(kind: str) -> dict[str, Any]:
@@ -52,25 +47,21 @@ def _read(archive: zipfile.ZipFile) -> str:
             run.addnext(_run(run, comments.pop(attribute(reference, "id"), "")))
     roots |= {path: _with_numbers_tagged(root) for path, root in parts("numbering").items()}
     body = via_anydoc.read(rewritten(archive, roots), "docx")
-    texts = [_TAGGED_NUMBER.sub(_letter, body), *comments.values()]
+    texts = [body.text, *comments.values()]
     for kind in ("header", "footer"):
         found = dict.fromkeys(filter(None, map(paragraphs, parts(kind).values())))
         texts += [f"[{kind}: {text}]" for text in found]
-    return "\n".join(filter(None, texts))
+    return replace(body, text="\n".join(filter(None, texts)))
 
 
 def _with_numbers_tagged(numbering: Any) -> Any:
     for level in numbering.iter("{*}lvl"):
-        if (family := attribute(level.find("{*}numFmt"), "val")) in _LETTERS:
+        if (family := attribute(level.find("{*}numFmt"), "val")) in LETTERS:
             number = f"%{int(attribute(level, 'ilvl') or 0) + 1}"
             for label in level.getparent().iter("{*}lvlText"):
                 for key, text in label.items():
-                    label.set(key, text.replace(number, f"\ue000{family}{number}\ue000"))
+                    label.set(key, text.replace(number, number.join(tags(family))))
     return numbering
-
-
-def _letter(number: re.Match[str]) -> str:
-    return _LETTERS[number[1]][int(number[2]) - 1 : int(number[2])] or number[2]
 
 
 def _marks(properties: Any) -> list[marks.Mark]:

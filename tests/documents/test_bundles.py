@@ -76,3 +76,9 @@ def test_korean_mail_under_whichever_label(charset):
 def test_outlook():
     text = read(samples.msg("견적", "첨부를 보세요.", ("a.txt", b"nine")), "a.msg").text
     assert "Subject: 견적\n\n첨부를 보세요." in text and text.endswith("a.txt (text) ---\nnine")
+
+
+def test_an_outlook_item_inside_another():
+    text = read(samples.msg("견적", "1,200만원", ("a.txt", b"nine"), inside="FW"), "a.msg").text
+    assert "Subject: FW\n" in text and "Subject: 견적\n\n1,200만원" in text
+    assert text.endswith("견적/a.txt (text) ---\nnine")

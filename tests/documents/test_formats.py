@@ -1,6 +1,8 @@
 """In this process, so that coverage sees the parsers. `test_worker` covers the way to them."""
 
 import io
+import re
+import struct
 import zipfile
 from pathlib import Path
 
@@ -10,8 +12,9 @@ import pytest
 from src.documents.document import Unreadable
 from src.documents.paging import Limits, excerpt, whole
 from tests.stack import samples
+from tests.stack.drawing import picture
 
-# One Word document and one deck of slides, as LibreOffice saves them in other formats.
+# Word documents and decks of slides, as LibreOffice saves them in other formats.
 SAVED = zipfile.ZipFile(Path(__file__).parent / "files" / "libreoffice.zip")
 
 
@@ -159,8 +162,14 @@ def test_marks_and_numbers_in_word_also_inside_a_table():
     [
         ("terms.odt", ["[deleted by Buyer: thirty][inserted by Seller: sixty]", "2. 둘째"]),
         ("terms.odt", ["[comment by Legal: Too vague]", "350<sup>1</sup> H<sub>2</sub>O"]),
-        ("terms.doc", ["changes read as accepted", "Is sixty", "Legal: Too vague", "350<sup>1"]),
-        ("terms.rtf", ["~~thirty~~sixty", "comment: Too vague", "350^1", "2. 둘째"]),
+        *[
+            (name, parts)
+            for name in ("terms.doc", "terms.rtf")
+            for parts in (
+                ["Is [deleted by Buyer: thirty][inserted by Seller: sixty]", "2. 둘째"],
+                ["by Legal: Too vague", "350<sup>1</sup> H<sub>2</sub>O [hidden text: SECRET]"],
+            )
+        ],
         ("terms.pdf", ["~~thirty~~sixty", "350<sup>1</sup>", "\n지점 매출\n"]),
     ],
 )
@@ -191,6 +200,85 @@ def test_korean_list_numbers(family, label, shown):
     numbering = parts["word/numbering.xml"].decode().replace('"decimal"', f'"{family}"')
     parts["word/numbering.xml"] = numbering.replace('"%1."', f'"{label}"')
     assert read(samples.archive(parts)).text.endswith(f"\n{shown} 갑")
+
+
+@pytest.mark.parametrize("name", ["clauses.doc", "clauses.rtf", "clauses.odt"])
+def test_korean_clauses_in_other_formats(name):
+    lines = [line.strip() for line in read(SAVED.read(name)).text.split("\n")]
+    assert lines[1:6] == ["제1조 목적", "① 갑", "② 을", "가. 하나", "나. 둘"]
+    assert lines[7:10] == ["제2조 기간", "① 병", "제7조 부칙"]
+    assert "기한 [deleted by 김법무: 삼십일][inserted by 이영업: 육십 일]" in lines
+
+
+def test_rtf_marks_end_where_their_words_do():
+    source = (
+        rb"{\rtf1{\*\revtbl{Unknown;}{Kim;}}a\super 1\nosupersub b\deleted\revauthdel1 c{\b d}"
+        rb"\deleted0 e\revised\revauth1 \{f\plain g\\deleted {\listtext 1.\tab}\b\ls1 h}"
+    )
+    assert read(source).text.endswith(
+        "a<sup>1</sup>b[deleted by Kim: cd]e[inserted by Kim: {f]g\\deleted 1. h"
+    )
+
+
+def test_a_hidden_slide_in_ppt():
+    slides = read(SAVED.read("hidden.ppt")).text.split("--- Slide")[1:]
+    assert ["[Hidden slide]" in slide for slide in slides] == [False, True, False]
+
+
+def test_strike_outs_in_a_ppt_shape_are_announced():
+    from dochan.office_binary.officeart import parse_records
+
+    from src.documents.slides import _ppt_remarks
+
+    def slide(strike):
+        shape = bytes(6) + samples.archive({"drs/shapexml.xml": f'<a:rPr strike="{strike}"/>'})
+        inner = struct.pack("<HHI", 0x13, 0xF122, len(shape)) + shape
+        return parse_records(struct.pack("<HHI", 15, 1006, len(inner)) + inner)[0]
+
+    assert "struck out" in _ppt_remarks(slide("sngStrike"))[0]
+    assert not _ppt_remarks(slide("noStrike"))
+
+
+@pytest.mark.parametrize("name", ["clauses.doc", "clauses.rtf", "clauses.odt", "hidden.ppt"])
+def test_a_documents_picture_is_announced_and_shown_on_request(name):
+    plain, shown = read(SAVED.read(name)), read(SAVED.read(name), as_pictures=True)
+    assert "[picture 1, not shown" in plain.text and "with as_pictures" in plain.text
+    assert "[picture 1, shown as number 1" in shown.text and not plain.images
+    red, green, *_ = (
+        PIL.Image.open(io.BytesIO(shown.images[0].data)).convert("RGB").getpixel((9, 9))
+    )
+    assert red > 240 > green
+
+
+def test_many_pictures_come_a_few_at_a_time():
+    def edit(document):
+        for width in (1, 1, 2, 3, 4, 5, 6, 7):
+            document.add_picture(io.BytesIO(picture((width, 9))))
+
+    def widths(reading):
+        return [PIL.Image.open(io.BytesIO(each.data)).width for each in reading.images]
+
+    data = samples.docx(["Screens"], edit)
+    first = read(data, as_pictures=True)
+    start = re.search('start="(.*)"', first.text)[1]
+    rest = excerpt("file", data, start, Limits(20_000, 50, 5), True)
+    assert (widths(first), widths(rest)) == ([1, 2, 3, 4, 5], [6, 7])
+
+
+def test_a_picture_on_a_sheet():
+    from openpyxl import Workbook, drawing
+
+    book = Workbook()
+    book.active.add_image(drawing.image.Image(io.BytesIO(picture())), "A1")
+    book.save(output := io.BytesIO())
+    assert "[picture 1, not shown]" in read(output.getvalue()).text
+    assert len(read(output.getvalue(), as_pictures=True).images) == 1
+
+
+def test_tracked_changes_in_hwp():
+    text = read(samples.hwp("기한 3060일", changes=((3, 5, 17, "법무"), (5, 7, 16, "영업")))).text
+    assert "\n기한 60일\n" in text
+    assert text.endswith("\n기한 [deleted by 법무: 30][inserted by 영업: 60]일")
 
 
 def test_threaded_comments_on_a_slide():

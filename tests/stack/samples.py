@@ -207,25 +207,43 @@ def compound(tree: dict) -> bytes:
     return head.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + body
 
 
-def hwp(text: str, flags: int = 0) -> bytes:
-    """One paragraph. The flag 2 stands for a password, and 16 for DRM."""
+def hwp(text: str, flags: int = 0, changes: tuple[tuple[int, int, int, str], ...] = ()) -> bytes:
+    """One paragraph. The flag 2 stands for a password, and 16 for DRM.
+
+    A change has a start, an end, a kind (16 inserts, 17 deletes) and an author.
+    """
 
     def record(tag, level, data):
         return struct.pack("<I", tag | level << 10 | len(data) << 20) + data
 
+    def paragraph(text):
+        head = record(66, 0, struct.pack("<I20x", len(text) + 1))
+        return head + record(67, 1, f"{text}\r".encode("utf-16-le"))
+
+    info, ranges, accepted = record(16, 0, struct.pack("<H24x", 1)), b"", list(text)
+    for number, (start, end, kind, author) in enumerate(changes, 1):
+        info += record(96, 1, struct.pack("<I6H10x", kind, 2026, 1, 2, 3, 4, number))
+        info += record(
+            97, 1, struct.pack("<I", len(author)) + author.encode("utf-16-le") + bytes(8)
+        )
+        ranges += struct.pack("<III", start, end, kind << 24 | number)
+        if kind == 17:
+            accepted[start:end] = [""] * (end - start)
+    flags |= 1 << 14 if changes else 0
     head = b"HWP Document File".ljust(32, b"\0") + struct.pack("<II", 0x05000300, flags)
-    paragraph = record(66, 0, struct.pack("<I20x", len(text) + 1))
-    paragraph += record(67, 1, f"{text}\r".encode("utf-16-le"))
     return compound(
         {
             "FileHeader": head.ljust(256, b"\0"),
-            "DocInfo": record(16, 0, struct.pack("<H24x", 1)),
-            "BodyText": {"Section0": paragraph},
+            "DocInfo": info,
+            "BodyText": {"Section0": paragraph("".join(accepted))},
+            "ViewText": {"Section0": paragraph(text) + record(70, 1, ranges)},
         }
     )
 
 
-def msg(subject: str, body: str, attachment: tuple[str, bytes]) -> bytes:
+def msg(subject: str, body: str, attachment: tuple[str, bytes], inside: str = "") -> bytes:
+    """With `inside`, the mail is attached to another that has this subject."""
+
     def storage(head, properties):
         streams = {}
         for id, value in properties.items():
@@ -237,5 +255,10 @@ def msg(subject: str, body: str, attachment: tuple[str, bytes]) -> bytes:
         return streams | {"__properties_version1.0": head}
 
     attached = storage(bytes(8), {0x3705: 1, 0x3707: attachment[0], 0x3701: attachment[1]})
-    message = storage(struct.pack("<8x4I8x", 0, 1, 0, 1), {0x37: subject, 0x1000: body})
-    return compound(message | {"__attach_version1.0_#00000000": attached})
+    head, folder = struct.pack("<8x4I", 0, 1, 0, 1), "__attach_version1.0_#00000000"
+    if inside:
+        item = storage(head, {0x37: subject, 0x1000: body}) | {folder: attached}
+        attached = storage(bytes(8), {0x3705: 5}) | {"__substg1.0_3701000D": item}
+        subject, body = inside, "See below."
+    message = storage(head + bytes(8), {0x37: subject, 0x1000: body})
+    return compound(message | {folder: attached})

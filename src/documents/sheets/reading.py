@@ -52,7 +52,7 @@ def of_sheets(kind: str, titles: Sequence[str], load: Callable[[int], Sheet]) ->
         unit="sheet" if titles else "",
         count=len(titles) or 1,
         titles=titles,
-        section=lambda index: Section("\n".join(lines(index))),
+        section=lambda index: Section("\n".join(lines(index)), pictures=opened(index)[0].pictures),
         describe=describe,
     )
 

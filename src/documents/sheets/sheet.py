@@ -21,6 +21,7 @@ class Sheet(Struct):
     hidden_columns: list[int] = []
     comments: list[tuple[Place, str]] = []
     notes: list[str] = []
+    pictures: list[bytes] = []
 
     def format(self, row: int, column: int) -> str:
         """Excel's code, such as 0%."""

@@ -47,8 +47,13 @@ class XlsxDetails:
         sheet.comments += sorted(self._comments(path), key=lambda comment: comment[0])
         for drawing in self._parts(path, "drawing"):
             sheet.notes += [f"Text box: {t}" for s in drawing.iter("{*}sp") if (t := paragraphs(s))]
-            if count := len(list(drawing.iter("{*}pic", "{*}graphicFrame"))):
-                sheet.notes.append(f"Pictures and charts are not shown ({count})")
+            if count := len(list(drawing.iter("{*}graphicFrame"))):
+                sheet.notes.append(f"Charts are not shown ({count})")
+        for drawing in related(self._archive, path, "drawing").values():
+            for picture in related(self._archive, drawing, "image").values():
+                is_held = picture in self._archive.namelist()
+                sheet.pictures.append(self._archive.read(picture) if is_held else b"")
+                sheet.notes.append(marks.picture("", len(sheet.pictures)).strip("[]"))
 
     def _parts(self, path: str, kind: str) -> list[Any]:
         return [parse(self._archive, each) for each in related(self._archive, path, kind).values()]
