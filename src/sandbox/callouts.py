@@ -12,6 +12,7 @@ from typing import Any
 
 from src.documents.document import Unreadable
 from src.sandbox import spreadsheet_text
+from src.sandbox.page_callouts import REMOTE, SCRIPT, in_page
 
 MAX_UNPACKED = 400 << 20
 _MAX_DEPTH = 3
@@ -22,14 +23,13 @@ _UNCHECKED = re.compile(
 )
 _OFFICE = re.compile(r"\.(xl[st][xm]|do[ct][xm]|p(pt|ot|ps)[xm])$")
 _MARKUP = re.compile(r"\.([xs]?html?|svg|xml|md|markdown)$")
-_REMOTE = r"(?:(?:https?|ftp|wss?|file|smb):|[/\\]{2})"
 
 _ACTIVE_PART = re.compile(r"vbaproject|activex|macrosheet|connections\.xml|querytable|webextension")
 # Strings, and the names of sheets and columns. The group keeps the start of an address.
-_QUOTED = re.compile(rf"""(?i)"[^"]*"|'({_REMOTE})?[^']*'|\[({_REMOTE})?(?:'.|[^\]['])*\]""")
+_QUOTED = re.compile(rf"""(?i)"[^"]*"|'({REMOTE})?[^']*'|\[({REMOTE})?(?:'.|[^\]['])*\]""")
 _CALLING_FORMULA = re.compile(
     r"(?i)(?<![a-z0-9])(WEBSERVICE|IMAGE|RTD|DDE|CALL|EXEC|EVALUATE|REGISTER(\.ID)?"
-    r"|IMPORT(XML|HTML|DATA|FEED|RANGE|TEXT|CSV))\s*\(|\||" + _REMOTE
+    r"|IMPORT(XML|HTML|DATA|FEED|RANGE|TEXT|CSV))\s*\(|\||" + REMOTE
 )
 _FORMULA_TAGS = (
     *("f", "formula", "formula1", "formula2", "definedName"),
@@ -44,21 +44,19 @@ _OTHER_TAGS = (
 _CALLING_FIELD = re.compile(
     r"(?i)^\s*(DDE(AUTO)?|INCLUDE(PICTURE|TEXT)?|IMPORT|LINK|DATABASE|RD)\b"
 )
-_REMOTE_STYLE = re.compile(rf"""(?i)(url\(|@import|image-set\()[\s"']*{_REMOTE}""")
-_CALLING_SCRIPT = re.compile(
-    r"\b(fetch|import|importScripts|sendBeacon|eval|window\.open)\s*\(|\blocation\s*[.=]"
-    r"|XMLHttpRequest|WebSocket|EventSource|RTCPeerConnection"
-    r"""|["'`](https?:|wss?:|//\w)(?!//www\.w3\.org/)"""
-)
-_LOADING_ATTRIBUTES = re.compile(
-    r"(.*:)?(href|src|srcset|imagesrcset|data|poster|background|base|codebase|manifest|to|values)"
-)
 _CALLING_ACTIONS = {"/JavaScript", "/Launch", "/SubmitForm", "/ImportData", "/GoToR", "/GoToE"}
 
 
 def find(name: str, data: bytes) -> str:
-    """What the file has that calls out, in a few words. Empty if nothing."""
-    return next(_Search().within(name, data, 0), "")
+    """What the file has that calls out, in a few words. Empty if nothing.
+
+    `SCRIPT` is the answer only if there is nothing worse.
+    """
+    found = ""
+    for found in _Search().within(name, data, 0):
+        if found != SCRIPT:
+            break
+    return found
 
 
 class _Search:
@@ -76,7 +74,7 @@ class _Search:
         elif name.endswith(".pdf") or data.startswith(b"%PDF-"):
             yield from _in_pdf(data)
         elif _MARKUP.search(name):
-            yield from _in_markup(name, data)
+            yield from in_page(name, data)
         elif spreadsheet_text.is_table(name) and spreadsheet_text.disarm_file(data)[1]:
             yield f"cells that would run as formulas, in {name}"
 
@@ -124,7 +122,7 @@ def _in_office_part(part: bytes) -> Iterator[str]:
         elif tag == "fldSimple":
             yield from _in_field(attributes.get("instr", ""))
         elif tag in _PICTURE_TAGS and any(
-            re.match(_REMOTE, attributes.get(key, "").strip().lower()) for key in ("src", "href")
+            re.match(REMOTE, attributes.get(key, "").strip().lower()) for key in ("src", "href")
         ):
             yield "a remote picture"
         element.clear()
@@ -135,7 +133,7 @@ def _in_office_part(part: bytes) -> Iterator[str]:
 def _in_relationship(attributes: dict[str, str]) -> Iterator[str]:
     kind, target = attributes.get("Type", "").rpartition("/")[2], attributes.get("Target", "")
     is_external = attributes.get("TargetMode", "").lower() == "external"
-    if kind != "hyperlink" and (is_external or re.match(_REMOTE, target.lower())):
+    if kind != "hyperlink" and (is_external or re.match(REMOTE, target.lower())):
         yield f"a link to an outside {'picture' if kind == 'image' else 'file'}"
     elif re.search("(?i)^(connections|queryTable|vbaProject|control$)|macrosheet", kind):
         yield "a macro or a data connection"
@@ -169,46 +167,3 @@ def _in_pdf(data: bytes) -> Iterator[str]:
             # An action's destination leads to a page, whose own links still need a click.
             is_automatic = is_automatic and node.get("/Type") != "/Page"
             pending += [(v, is_automatic or k in ("/OpenAction", "/AA")) for k, v in node.items()]
-
-
-def _in_markup(name: str, data: bytes) -> Iterator[str]:
-    from lxml import etree
-
-    from src.core.text import decode
-
-    text = decode(data)
-    if name.endswith((".md", ".markdown")):
-        from markdown_it import MarkdownIt
-
-        text = MarkdownIt().render(text)
-    if re.search(rf"""(?i)<(\?xml-stylesheet|!entity)[^>]*["']{_REMOTE}""", text):
-        yield "a remote style or entity"
-    if name.endswith(".xml") and not re.search(
-        r"w3\.org/(1999/xhtml|2000/svg)|mso-application", text
-    ):
-        return  # mere data, which no program draws
-    root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    for element in root.iter(etree.Element) if root is not None else ():
-        tag = str(element.tag).rpartition(":")[2]
-        attributes = {str(key): str(value) for key, value in element.attrib.items()}
-        scripts = [value for key, value in attributes.items() if key.startswith("on")]
-        if tag == "script" and "json" not in attributes.get("type", ""):
-            scripts.append(element.text or "")
-        if any(map(_CALLING_SCRIPT.search, scripts)):
-            yield "a script that uses the network"
-        if attributes.get("http-equiv", "").lower() == "refresh" or "srcdoc" in attributes:
-            yield "a redirect or an inner page"
-        styles = [*attributes.values(), (element.text or "") if tag == "style" else ""]
-        if any(map(_REMOTE_STYLE.search, styles)):
-            yield "a remote style, font or picture"
-        if tag not in ("a", "area") and any(_loads(*each) for each in attributes.items()):
-            yield f"a remote address in <{tag}>"
-
-
-def _loads(attribute: str, value: str) -> bool:
-    if not _LOADING_ATTRIBUTES.fullmatch(attribute):
-        return False
-    value = re.sub(r"[\x00-\x20]", "", value).lower()  # as browsers do
-    return bool(
-        re.search(rf"(^|,){_REMOTE}|^javascript:", value) and not value.startswith("data:image/")
-    )

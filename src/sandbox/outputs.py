@@ -7,6 +7,7 @@ from src.core.files import FileError, Upload
 from src.documents import worker
 from src.runtime.deadline import Deadline
 from src.sandbox import callouts, spreadsheet_text
+from src.sandbox.page_callouts import SCRIPT
 
 _PLAIN = re.compile(r"(?i)\.(png|jpe?g|gif|webp|txt|json|py|log)$")
 
@@ -26,7 +27,13 @@ def checked(name: str, data: bytes, deadline: Deadline) -> tuple[Upload, str]:
     if spreadsheet_text.is_table(name):
         data, disarmed = worker.run(deadline, _disarm, name, data)
         return Upload(name, data), note_on(disarmed)
-    if found := worker.run(deadline, callouts.find, name, data):
+    found = worker.run(deadline, callouts.find, name, data)
+    if found == SCRIPT and not data.startswith(b"PK"):
+        return Upload(f"{name}.txt", data), (
+            "A script cannot be checked, so the name ends in .txt. "
+            f"Tell the person that it runs once they rename it to {name}."
+        )
+    if found:
         raise FileError(f"{name} could call out when it is opened: it has {found}. Remove that.")
     return Upload(name, data), ""
 

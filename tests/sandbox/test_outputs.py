@@ -108,6 +108,12 @@ CALLING = {
     "script": text("a.html", "<script>fetch(where)</script>"),
     "refresh": text("a.html", f"<meta http-equiv=Refresh content='0; url={URL}'>"),
     "svg": text("a.svg", f'<?xml version="1.0"?><svg><image xlink:href="{URL}"/></svg>'),
+    "an escaped style": text("a.html", "<p style='background: u\\72 l(\\68ttps://example.com)'>"),
+    "an embedded style": text("a.html", "<link rel=stylesheet href='data:text/css;base64,AAAA'>"),
+    "an embedded page": text("a.html", "<object data='data:image/svg+xml;base64,AAAA'>"),
+    "in an SVG's title": text("a.svg", f"<svg><title><image href='{URL}'/></title></svg>"),
+    "a script and more": text("a.html", f"<script>n=0</script><img src={URL}>"),
+    "a zipped script": zipped("a.html", "<script>n=0</script>"),
     "markdown": text("a.md", f"![a][b]\n\n[b]: {URL}"),
     "a web query": text("a.iqy", f"WEB\n1\n{URL}"),
     "HTML as a workbook": text("a.xls", f"<img src={URL}>"),
@@ -121,7 +127,7 @@ HARMLESS = {
     "a PDF's link": pdf(),
     "zipped": zipped("a.csv", "a,b\n-1,가"),
     "a page": text("a.html", f"<a href={URL}>{URL}</a><img src='data:image/png;base64,//AA'>"),
-    "a page's own script": text("a.html", "<button onclick='n++'></button><script>n=0</script>"),
+    "a page's data": text("a.html", '<script type="application/ld+json">{}</script>'),
     "markdown": text("a.md", f"[a]({URL}) `![a]({URL})`"),
     "a feed": text("a.xml", f"<feed><link href='{URL}'/></feed>"),
     "code": text("a.js", f"fetch('{URL}')"),
@@ -139,6 +145,21 @@ def test_what_calls_out_is_found_and_refused(case):
 @pytest.mark.parametrize("case", HARMLESS)
 def test_what_does_not_is_passed_unchanged(case):
     assert checked(*HARMLESS[case], Deadline(60))[0].data == HARMLESS[case][1]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.html", "<script>top['loca' + 'tion'] = atob(where)</script>"),
+        ("a.html", "<body title='>' onload='n++'>"),
+        ("a.html", "<a href=' java\nscript:n++'>Next</a>"),
+        ("a.svg", "<svg><style><s:script>n++</s:script></style></svg>"),
+        ("a.md", "Text <script src='a.js'></script>"),
+    ],
+)
+def test_a_page_with_any_script_is_given_as_text(name, source):
+    upload, note = checked(name, source.encode(), Deadline(60))
+    assert (upload.name, upload.data) == (f"{name}.txt", source.encode()) and "rename" in note
 
 
 @pytest.mark.parametrize("kind", ["svg", "pdf"])
