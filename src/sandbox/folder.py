@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from src import documents
 from src.core.files import Attachment, FileError, Files, Upload
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
@@ -17,6 +16,7 @@ from src.sandbox.protocol import Contents, Job, Outcome, SandboxError
 from src.sandbox.service import Sandbox
 
 T = TypeVar("T")
+TextReader = Callable[[Attachment, bytes], str]  # a file that the code has made has no id
 MAX_UPLOADS = 20
 _WORK, _OUT = "work/", "work/out/"
 
@@ -48,14 +48,20 @@ class Folder:
         return {path: self._passed[path] for path in sorted(self._passed)[:MAX_UPLOADS]}
 
     def run(
-        self, sandbox: Sandbox, job: Job, files: Files, max_file_bytes: int, deadline: Deadline
+        self,
+        sandbox: Sandbox,
+        job: Job,
+        files: Files,
+        max_file_bytes: int,
+        read_text: TextReader,
+        deadline: Deadline,
     ) -> Report:
         """Only a run that ends well changes the folder."""
         named = inputs.by_name(files.listed())
         given, notes = self._download(files, named, job.code, max_file_bytes, deadline)
         given = {path: data for path, data in given.items() if path not in self._removed}
         given |= self._made
-        texts = self._read_texts(given, named, job.code, deadline)
+        texts = self._read_texts(given, named, job.code, read_text)
         if self.starting:  # a run that overtook it would start a second container
             with contextlib.suppress(SandboxError):
                 deadline.wait(self.starting)
@@ -100,15 +106,13 @@ class Folder:
         return {_WORK + name: data for name, data in found.items()}, notes
 
     def _read_texts(
-        self, given: Contents, named: dict[str, Attachment], code: str, deadline: Deadline
+        self, given: Contents, named: dict[str, Attachment], code: str, read_text: TextReader
     ) -> dict[str, bytes]:
         def read(name: str) -> bytes:
             data = given[_WORK + name]
             if (key := (name, hash(data))) not in self._texts:
-                # A canvas's name is a title, and may end in anything.
-                is_page = name in named and named[name].media_type == "text/html"
-                title = f"{name}.html" if is_page and not name.endswith(".html") else name
-                self._texts[key] = _json(text=documents.read_text(title, data, deadline=deadline))
+                file = named.get(name) if _WORK + name not in self._made else None
+                self._texts[key] = _json(text=read_text(file or Attachment("", name), data))
             return self._texts[key]
 
         names = [path.removeprefix(_WORK) for path in given]

@@ -17,10 +17,6 @@ FULL_READS = 3  # more files than this share the characters of this many ...
 MAX_SHARED_CHARS = 400_000  # ... and never more than a large model takes beside the conversation
 
 
-def find_file(context: ToolContext, wanted: str) -> Attachment:
-    return find_files(context, [wanted])[0]
-
-
 def current_documents(context: ToolContext) -> list[Attachment]:
     """Those of the question, or else the newest of the conversation."""
     listed = context.files.listed()
@@ -54,12 +50,12 @@ def read_attached_document(
     context: ToolContext,
     file: Annotated[str, "A name or id. Default: this message's documents, else the newest"] = "",
     start: Annotated[str, "Where a cut read said to go on, or a page, slide or sheet number"] = "",
-    as_pictures: Annotated[bool, "Also show a PDF's pages, for charts and layout"] = False,
+    as_pictures: Annotated[bool, "Also show a PDF's pages or a document's pictures"] = False,
 ) -> Output:
     """Read any file that you can see in Slack: PDF (scans too), Office,
     Hangul, mail, zip, CSV, canvases, text and recordings. A long one comes in parts.
     For totals, counts or searches over a long table, use python_exec, which sees every row."""
-    chosen = [find_file(context, file)] if file.strip() else current_documents(context)
+    chosen = find_files(context, [file]) if file.strip() else current_documents(context)
     if start.strip() and len(chosen) > 1:
         raise ToolError(f"With `start`, also name the `file`: {label(chosen)}.")
     chosen, unread = chosen[:MAX_FILES], chosen[MAX_FILES:]
@@ -101,12 +97,11 @@ def read_file(
     as_pictures: bool = False,
 ) -> documents.Reading:
     if is_recording(file):
-        data = f"[Transcribed by machine]\n{transcript(context, file)}".encode(errors="replace")
+        data = _heard(context, file).encode(errors="replace")
     else:
         data = download(context, file)
-    is_canvas = file.media_type == "text/html" and not file.name.lower().endswith((".html", ".htm"))
     reading = documents.read_document(
-        f"{file.name}.html" if is_canvas else file.name,  # a title may end in anything
+        _format_name(file),
         data,
         max_chars=max_chars,
         max_pages=context.settings.max_doc_pages,
@@ -118,3 +113,19 @@ def read_file(
     if not file.by_bot:
         context.links.add(reading.text)
     return reading
+
+
+def whole_text(context: ToolContext, file: Attachment, data: bytes) -> str:
+    if file.id and is_recording(file):
+        return _heard(context, file)
+    return documents.read_text(_format_name(file), data, deadline=context.deadline)
+
+
+def _heard(context: ToolContext, file: Attachment) -> str:
+    return f"[Transcribed by machine]\n{transcript(context, file)}"
+
+
+def _format_name(file: Attachment) -> str:
+    """A canvas's name is a title, and may end in anything."""
+    is_canvas = file.media_type == "text/html" and not file.name.lower().endswith((".html", ".htm"))
+    return f"{file.name}.html" if is_canvas else file.name

@@ -1,5 +1,6 @@
 """CPython in a sandbox, with the conversation's files in its working folder."""
 
+import functools
 from typing import Annotated
 
 from src.core.files import FileError, Upload
@@ -13,6 +14,7 @@ from src.sandbox import service
 from src.sandbox.folder import Report
 from src.sandbox.protocol import MAX_CODE_CHARS, Job, Limits, SandboxError, digest
 from src.tools.context import ToolContext
+from src.tools.documents import whole_text
 from src.tools.pictures import MAX_PER_TURN
 from src.tools.registry import Output, ToolError, tool
 
@@ -44,8 +46,11 @@ def python_exec(
     job = Job(code.encode(errors="replace").decode(), context.asker.timezone, limits)
     settings, folder = context.settings, context.folder
     sandbox = service.open_sandbox(settings, context.place.conversation)
+    read_text = functools.partial(whole_text, context)
     try:
-        report = folder.run(sandbox, job, context.files, settings.max_doc_bytes, context.deadline)
+        report = folder.run(
+            sandbox, job, context.files, settings.max_doc_bytes, read_text, context.deadline
+        )
     except SandboxError as error:
         log.failure("sandbox.failed", error, code=error.code)
         raise ToolError(f"Python is unavailable just now: {error}.") from None

@@ -8,6 +8,7 @@ import pytest
 
 from tests.scripts import calls_to, result_of, says, uses
 from tests.stack.models import Say
+from tests.stack.speech import CLIP
 from tests.stack.world import SHORT_LEASE
 
 pytest.importorskip("awslambdaric", reason="AWS's runtime client is for Linux only")
@@ -165,3 +166,22 @@ def test_the_tick_keeps_the_function_from_going_idle(make_world):
     world.sandbox.refusals = ["ResourceNotReadyException"]
     world.tick()  # which does not fail for it
     assert not world.sandbox.refusals
+
+
+def test_read_text_gives_a_recordings_transcript_or_the_reason(make_world):
+    world = make_world(SPEECH_PROVIDER="none")
+    said = {"transcription": {"status": "complete", "preview": {"content": "세 시에 만나요"}}}
+    files = [world.slack.add_file("a.m4a", CLIP, **said), world.slack.add_file("b.m4a", CLIP)]
+    hops(world, python("print(read_text('a.m4a'))\nread_text('b.m4a')"))
+    world.ask("Count the words", files=files)
+    result = world.models.prompts[-1].results[-1]
+    assert "세 시에 만나요" in result and "b.m4a cannot be heard" in result
+
+
+def test_an_attachment_is_downloaded_once(world):
+    serve, downloads = world.internet.hosts["files.slack.com"], []
+    world.internet.hosts["files.slack.com"] = lambda each: (downloads.append(1), serve(each))
+    hops(world, ("read_attached_document", {}), python("open('a.txt').read()"))
+    world.ask("Read it", files=[world.slack.add_file("a.txt", "heron")])
+    assert all("heron" in result for result in world.models.prompts[-1].results)
+    assert len(downloads) == 1

@@ -64,6 +64,7 @@ class SlackFiles:
         self._attached = list(attached)
         self._listed: dict[str, Attachment] = {}
         self._details: dict[str, Json] = {}
+        self._downloads: dict[str, bytes] = {}
         self._shared: list[Attachment] = []
         self._borrowed: dict[str, tuple[Attachment, Callable[[], bool]]] = {}
 
@@ -94,8 +95,11 @@ class SlackFiles:
         if about.size > max_bytes:
             raise FileError.too_large(about.name, about.size, max_bytes)
         if file.get("mode") in _CANVAS_MODES:
-            url = file.get("url_private") or url
-        return self._download(url, about, max_bytes, deadline)
+            return self._download(file.get("url_private") or url, about, max_bytes, deadline)
+        data = self._downloads.get(id) or self._download(url, about, max_bytes, deadline)
+        if any(each.id == id for each in self._attached):  # a tool often reads these again
+            self._downloads[id] = data
+        return data
 
     def thumbnail(self, id: str, deadline: Deadline) -> bytes | None:
         file = self._details_of(id)
