@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from src import tools
 from tests.scripts import result_of, uses
+from tests.stack.slack import TEAM
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -31,6 +33,40 @@ def test_the_added_tool(world, tmp_path, monkeypatch, request):
     march = {"first": "2027-03-01", "last": "2027-03-31"}
     assert result_of(world, "count_workdays", **march) == "23 working days"
     assert "Bad arguments" in result_of(world, "count_workdays", first="soon", last="later")
+
+
+def apply(diff, root):
+    """A hunk's last line may be only the start of a line of the file."""
+    for name, hunks in re.findall(r"^\+\+\+ (\S+)\n(.*?)(?=^\+\+\+|\Z)", diff, re.S | re.M):
+        file = root / name
+        text = file.read_text("utf-8") if file.exists() else ""
+        for hunk in hunks.split("@@\n"):
+            old, new = (
+                "\n".join(line[1:] for line in hunk.splitlines() if line[0] != sign)
+                for sign in "+-"
+            )
+            assert old in text, f"{name} has no {old!r}"
+            text = text.replace(old, new, 1)
+        file.write_text(text, "utf-8")
+
+
+def test_the_added_command_event_and_provider(make_world, tmp_path):
+    shutil.copytree(ROOT / "src", tmp_path / "src")
+    shutil.copy(ROOT / "app.py", tmp_path)
+    for diff in re.findall(r"```diff\n(.*?)```", read("docs/extending.md"), re.S):
+        apply(diff, tmp_path)
+    changed = {"extra": {"PYTHONPATH": f"{tmp_path}:{ROOT}"}}
+    world = make_world(processes=changed, LLM_PROVIDER="echo", ECHO_API_KEY="key")
+    assert world.command("roll")[0].shown in list("123456")
+    assert "Roll a die" in world.command("help")[0].shown
+    joined = {"type": "member_joined_channel", "user": "U02", "channel": "C01", "team": TEAM}
+    before = len(world.slack.private)
+    for retry in (0, 1):
+        world.event(joined, event_id="Ev1", retry=retry)
+        world.settle()
+    [greeting] = world.slack.private[before:]
+    assert "mention me" in greeting.shown
+    assert world.ask("Anybody there?").shown.endswith("Anybody there?")
 
 
 @pytest.mark.parametrize("row", re.findall(r"\| (.*) \| `(\{.*\})` \|", read("docs/schedules.md")))
