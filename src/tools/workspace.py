@@ -1,7 +1,7 @@
 """Reading Slack. What may be shown to whom is the `Workspace`'s to decide."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -10,6 +10,8 @@ from src.tools.context import Period, ToolContext, Workspace
 from src.tools.registry import ToolError, tool
 
 _TS = re.compile(r"\d{10}\.\d+")
+# Models write 0001 and 9999 for "no limit", and a `ts` has ten digits.
+_EARLIEST, _LATEST = datetime(1970, 1, 2, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
 _SEARCH_CHARS = 60_000  # forty hits and their files fit
 Limit = Annotated[int, "Only this many of the newest"]
 
@@ -93,7 +95,8 @@ def _period(context: ToolContext, since: str, until: str) -> Period:
     def ts(text: str, shift: timedelta) -> str:
         if not text or _TS.fullmatch(text):
             return text
-        return f"{max(0, (moment_in(zone, text) + shift).timestamp()):017.6f}"
+        moment = min(max(moment_in(zone, text), _EARLIEST), _LATEST)
+        return f"{(moment + shift).timestamp():017.6f}"
 
     rest_of_day = timedelta(days=1 if len(until) <= len("2027-03-01") else 0)
     first, last = ts(since, -timedelta(microseconds=1)), ts(until, rest_of_day)

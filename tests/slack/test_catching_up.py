@@ -52,6 +52,13 @@ def test_a_range_is_whole_in_order_and_compact(world):
     assert PART not in world.slack.messages[-1].shown
 
 
+@pytest.mark.parametrize("until", ["2300-01-01", "9999-12-31"])
+def test_the_ends_of_the_calendar_mean_no_limit(world, until):
+    expected = fill(world, 3)
+    result = result_of(world, "read_history", channel="ops", since="0001-01-01", until=until)
+    assert items(result) == expected
+
+
 def test_a_long_thread_is_one_read_even_by_the_link_to_a_reply(world):
     world.slack.page_size = 1000
     root = world.slack.add("C02", "U02", "item0;")
