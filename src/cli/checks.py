@@ -38,6 +38,7 @@ _MODEL_FIXES = {
     "rate_limit": "Try again in a minute, or raise the account's limits.",
     "outage": "Check the network and the provider's status.",
     "unknown_model": "Set {setting} to a model that the account can use.",
+    "wrong_path": "Check its base URL, which usually ends in /v1.",
     "not_enabled": (
         "The account may not use it yet. For Claude on Bedrock, send Anthropic's use-case form "
         "from the console's model catalog, and try again in 15 minutes."

@@ -34,6 +34,7 @@ Fault = Literal[
     "rate_limit",
     "outage",  # 5xx, no connection, no word in time, or a stream that makes no sense
     "unknown_model",  # or retired
+    "wrong_path",  # the server is there, and has no such route
     "not_enabled",  # the account has yet to be given the model
     "overflow",  # the prompt is too long
     "bad_request",

@@ -26,6 +26,7 @@ _NOT_SENT = {"ConnectError", "ConnectTimeout", "EndpointConnectionError", "Conne
 _GATEWAY_TIMEOUTS = {408, 504, 524}
 _CAUSES: dict[Fault, str] = {
     "unknown_model": "The model is unknown or retired: set IMAGE_MODEL to a current one",
+    "wrong_path": "The server has no such path: check its base URL",
     "not_enabled": "The account may not use the model yet: request access to it",
     "quota": "The account has no credit left",
     "rate_limit": "The rate limit is reached: try again in a minute",

@@ -111,6 +111,10 @@ NOTICES: dict[str, tuple[str, str]] = {
         "The model {model} is unknown or retired. Choose a current one with {setting}.",
         "{model} 모델이 없거나 서비스가 종료되었습니다. {setting} 설정을 바꿔 주세요.",
     ),
+    "model.wrong_path": (
+        "The server of {model} has no such path. Check its base URL, which usually ends in /v1.",
+        "{model} 서버에 해당 경로가 없습니다. BASE_URL 설정을 확인해 주세요. 보통 /v1로 끝납니다.",
+    ),
     "model.not_enabled": (
         "The account may not use {model} yet. Ask an admin to request access in the Bedrock "
         "console; Claude needs Anthropic's use-case form.",

@@ -15,6 +15,7 @@ TAKES_OVER: tuple[Fault, ...] = (
     "rate_limit",
     "quota",
     "unknown_model",
+    "wrong_path",
     "not_enabled",
     "cut",
 )

@@ -27,6 +27,12 @@ _RULES: tuple[tuple[Fault, tuple[int, ...], str], ...] = (
         r"|model identifier is invalid|on-demand throughput|decommissioned"
         r"|model\b.{0,120}(does not exist|been (retired|deprecated|shut down))",
     ),
+    (
+        "wrong_path",
+        (404,),
+        r"^\w* (404 )?(page |file |resource )?not found\W*$|^ \s*<(!doctype|html)"
+        r"|(invalid|unknown request) url\W+(post|get)|no route matched",
+    ),
     ("filtered", (400, 403), r"content.(filter|policy)|invalid_prompt|flagged|usage guidelines"),
     ("bad_request", (), r"validationexception|invalid_request|invalid_image"),
 )

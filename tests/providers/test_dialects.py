@@ -113,6 +113,23 @@ def test_the_fallback_takes_over_from_a_bedrock_event_without_its_index(models, 
     assert shown(ask(model_for(CLAUDE, LLM_FALLBACK=OPENAI))) == "Hello."
 
 
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ("404 page not found", "wrong_path"),
+        ({"detail": "Not Found"}, "wrong_path"),
+        ({"error": {"code": 404, "message": "File Not Found"}}, "wrong_path"),
+        ({"error": {"message": "Invalid URL (POST /chat/completions)"}}, "wrong_path"),
+        ("<html><title>404</title></html>", "wrong_path"),
+        ({"error": {"message": "model 'llama9' not found"}}, "unknown_model"),
+    ],
+)
+def test_a_wrong_path_is_told_from_an_unknown_model(models, internet, body, fault):
+    internet.hosts[HOSTS[CHAT]] = lambda exchange: exchange.respond(body, 404)
+    assert failure(model_for(CHAT)).fault == fault
+    assert shown(ask(model_for(CHAT, LLM_FALLBACK=OPENAI))) == "Hello."
+
+
 def test_content_may_be_a_list_of_parts(models):
     models.script = lambda _: Say("It is sunny.", reasoning="Easy one.")
     events = ask(model_for("compatible:magistral-medium"))
