@@ -1,6 +1,7 @@
 """Trimming and repair of a list of messages. Pure."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -17,6 +18,12 @@ _SHORTEST = 200
 
 def size(messages: Iterable[Message]) -> int:
     return sum(_part_size(part) for message in messages for part in message.parts)
+
+
+def answered_calls(turn: Sequence[Message]) -> Iterator[list[tuple[ToolCall, ToolResult]]]:
+    """For each hop, its calls with their results."""
+    for said, answered in itertools.pairwise(turn):
+        yield list(zip(said.calls, answered.results, strict=False))
 
 
 def storable(messages: Iterable[Message]) -> list[Message]:

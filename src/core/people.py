@@ -18,6 +18,11 @@ class Person(Struct, frozen=True):
     timezone: str  # a valid IANA name
     locale: str = ""
 
+    @property
+    def can_click(self) -> bool:
+        """A workflow cannot. It has no user id, only a bot's."""
+        return self.id[0] in "UW"
+
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.timezone))
 

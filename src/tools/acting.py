@@ -18,9 +18,7 @@ def _in_slack(context: ToolContext) -> bool:
 
 
 def _may_post(context: ToolContext) -> bool:
-    """Only for a person who can press the button."""
-    is_person = context.asker.id[0] in "UW"
-    return _in_slack(context) and is_person and not context.place.is_a_colleagues
+    return _in_slack(context) and context.asker.can_click and not context.place.is_a_colleagues
 
 
 def _post_form(context: ToolContext, to: str, text: str) -> Form:

@@ -29,8 +29,7 @@ _CHANNEL = re.compile(r"(?<![\w/&])#(?:[A-Za-z][A-Za-z0-9_-]*|[^\W\d][\w-]*)")
 
 def _may_schedule(context: ToolContext) -> bool:
     """Not in the terminal, where nothing ticks; not for a task; and only for a person."""
-    is_person = context.asker.id[0] in "UW"
-    return context.actions is not None and not context.unattended and is_person
+    return context.actions is not None and not context.unattended and context.asker.can_click
 
 
 def _confirmation(context: ToolContext, **arguments: Any) -> Form | None:

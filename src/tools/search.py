@@ -17,7 +17,7 @@ from src.tools.registry import ToolError, tool
 MAX_RESULTS = 6
 MAX_QUERY_CHARS = 400
 MAX_EXCERPT_CHARS = 1500
-Period = Literal["day", "week", "month", "year"]
+Recency = Literal["day", "week", "month", "year"]
 
 _TAVILY_FAULTS = {
     "InvalidAPIKeyError": "Tavily refused TAVILY_API_KEY",
@@ -40,7 +40,7 @@ class Hit(Struct, frozen=True):
 def search_web(
     context: ToolContext,
     query: Annotated[str, "A few keywords", Meta(max_length=MAX_QUERY_CHARS)],
-    within: Annotated[Period | None, "Only pages from the last day, week, month or year"] = None,
+    within: Annotated[Recency | None, "Only pages from the last day, week, month or year"] = None,
 ) -> str:
     """Search the web, for what is recent or what you are unsure of.
 
@@ -88,7 +88,7 @@ def _tavily_client(key: str) -> Any:
     return TavilyClient(key)
 
 
-def _ask_tavily(context: ToolContext, query: str, within: Period | None) -> list[Hit]:
+def _ask_tavily(context: ToolContext, query: str, within: Recency | None) -> list[Hit]:
     client = _tavily(context.settings)
     try:
         reply = client.search(
@@ -100,7 +100,7 @@ def _ask_tavily(context: ToolContext, query: str, within: Period | None) -> list
         raise _failure(_TAVILY_FAULTS.get(type(error).__name__, "Tavily is unavailable")) from None
 
 
-def _ask_duckduckgo(context: ToolContext, query: str, within: Period | None) -> list[Hit]:
+def _ask_duckduckgo(context: ToolContext, query: str, within: Recency | None) -> list[Hit]:
     from src.web import duckduckgo
 
     region = "kr-kr" if any("가" <= letter <= "힣" for letter in query) else "us-en"

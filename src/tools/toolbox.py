@@ -1,6 +1,5 @@
 """Runs one turn's tool calls. Whatever goes wrong becomes a result that the model can read."""
 
-import contextlib
 import itertools
 import json
 import math
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from src.core.files import FileError
 from src.core.forms import Form, Preview
-from src.core.history import NOT_RUN
+from src.core.history import NOT_RUN, answered_calls
 from src.core.messages import Message, Proposal, ToolCall, ToolResult, ToolSpec
 from src.core.text import shorten
 from src.runtime import log
@@ -52,14 +51,11 @@ class Toolbox:
     def specs_in(self, turn: Sequence[Message]) -> tuple[ToolSpec, ...]:
         """With the tools that the turn has loaded or called; the latest, if there are too many."""
         loaded: dict[str, ToolSpec] = {}
-        for said, answered in itertools.pairwise(turn):
-            for call, result in zip(said.calls, answered.results, strict=False):
-                with contextlib.suppress(ToolError):
-                    tool = self._find(call.name)
-                    found: Sequence[Tool] = [tool] if tool else []
-                    if tool and tool.loads and not result.is_error:
-                        found = tool.loads(_arguments(call))
-                    loaded |= {each.spec.name: each.spec for each in found}
+        for call, result in itertools.chain.from_iterable(answered_calls(turn)):
+            if tool := self._find(call.name):
+                loads = None if result.is_error else tool.loads
+                found = loads(_arguments(call)) if loads else [tool]
+                loaded |= {each.spec.name: each.spec for each in found}
         more = [spec for name, spec in loaded.items() if name not in self._tools]
         return (*self.specs, *more[len(self.specs) - MAX_TOOLS :])
 
@@ -249,8 +245,7 @@ def _still_standing(turn: Sequence[Message]) -> set[str]:
     """Calls that it is no use to make again: a failure may pass, and a write outdates the past."""
     done: set[str] = set()
     in_doubt: set[str] = set()
-    for said, answered in itertools.pairwise(turn):
-        pairs = list(zip(said.calls, answered.results, strict=False))
+    for pairs in answered_calls(turn):
         worked = [(call, result) for call, result in pairs if not result.is_error]
         if writes := {_signature(call) for call, r in worked if r.has_effect or r.left_files}:
             done = writes
@@ -262,8 +257,8 @@ def _still_standing(turn: Sequence[Message]) -> set[str]:
 
 def _signature(call: ToolCall) -> str:
     try:
-        return json.dumps([call.name, json.loads(call.arguments.strip() or "{}")], sort_keys=True)
-    except ValueError:
+        return json.dumps([call.name, _arguments(call)], sort_keys=True)
+    except ToolError:
         return call.id
 
 

@@ -1,12 +1,12 @@
 """Memos in a turn: they open each request, and a reply owns up to changing one."""
 
-import itertools
 from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 
 from src.config import Settings
+from src.core.history import answered_calls
 from src.core.messages import Message, ToolCall
 from src.core.people import Place
 from src.core.quoting import in_quotes
@@ -68,8 +68,8 @@ def changes(turn: Sequence[Message], language: str) -> list[str]:
     """A notice for each memo that the turn has saved or deleted."""
     calls = [
         call
-        for said, answered in itertools.pairwise(turn)
-        for call, result in zip(said.calls, answered.results, strict=False)
+        for hop in answered_calls(turn)
+        for call, result in hop
         if call.name in _NOTICES and not result.is_error
     ]
     return [_told(call, _NOTICE_CHARS // len(calls) // 2, language) for call in calls]
