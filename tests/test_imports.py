@@ -64,3 +64,15 @@ def test_every_package_that_an_sdk_looks_into_is_guarded(sdk):
     looks = re.compile(r"""sys\.modules(?:\.get\(|\[)["'](\w+)["']""")
     found = {name for source in sources for name in looks.findall(source)}
     assert found and found <= LOOKED_INTO
+
+
+def test_openais_typed_models_are_built_only_when_one_is_used():
+    program = """
+import sys, src.runtime, openai
+assert "openai.types.responses.response" not in sys.modules
+from openai.types import Image
+from openai.types.responses import Response, response
+assert Response is response.Response and Image(url="a").url == "a"
+assert openai.OpenAI(api_key="key").responses.create and not hasattr(openai.types, "Nothing")
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True, timeout=120)

@@ -53,6 +53,11 @@ class Place(Struct, frozen=True):
         return self.user if self.direct else self.channel
 
     @property
+    def opens_thread(self) -> bool:
+        """A question at a channel's top level, which has no conversation before it."""
+        return not (self.direct or self.in_thread)
+
+    @property
     def is_a_colleagues(self) -> bool:
         """Somebody else's direct messages, which `user` may write to and never read."""
         return self.channel.startswith("D") and not self.direct

@@ -50,7 +50,10 @@ class Invoker:
 
     def send(self, event: object) -> None:
         payload = msgspec.json.encode(event)
-        self._client.invoke(FunctionName=lambda_function(), InvocationType="Event", Payload=payload)
+        reply = self._client.invoke(
+            FunctionName=lambda_function(), InvocationType="Event", Payload=payload
+        )
+        reply["Payload"].read()  # empty, but the connection is not used again until it is read
 
     def concurrency(self) -> float:
         """The account's, which every function shares. That of a new account if AWS does not say."""

@@ -152,4 +152,10 @@ def sweep(services: Services) -> None:
 
 
 def _records(services: Services) -> Records[_Contents]:
-    return Records(services.table, "mailbox", _Contents, lambda box: 0 if box.waiting else None)
+    return Records(
+        services.table,
+        "mailbox",
+        _Contents,
+        lambda box: 0 if box.waiting else None,
+        mostly_own=True,
+    )

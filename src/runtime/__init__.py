@@ -1,5 +1,5 @@
 """What every job stands on: its clock, its threads, connections, logs and start-up."""
 
-from src.runtime.imports import guard_imports
+from src.runtime.imports import adjust_imports
 
-guard_imports()  # here, because no thread can be started without this package
+adjust_imports()  # here, because no thread can be started without this package

@@ -1,16 +1,17 @@
-"""Keeps one thread from using a package that another is still importing.
-
-`import` waits for the other thread, but the SDKs also look into `sys.modules` for packages that
-they do not need themselves, and crash on a half-loaded one. Importing those up front would slow
-every cold start, so a look at something that is not there yet waits instead.
-"""
+"""Two changes to how the SDKs are imported: one for threads, and one for the cold start."""
 
 import importlib
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
+# `import` waits for a thread that is loading the same package. But the SDKs also look into
+# `sys.modules` for these, which they do not need themselves, and crash on a half-loaded one.
 LOOKED_INTO = frozenset({"httpx", "mcp", "numpy", "requests"})
+# These only gather the names of hundreds of typed models, which the SDK's plain `post` never
+# uses. Building the models is two thirds of the time that `import openai` takes.
+DEFERRED = frozenset({"openai.types", "openai.types.responses"})
 
 
 class _HalfLoaded(ModuleType):
@@ -20,7 +21,9 @@ class _HalfLoaded(ModuleType):
         return ModuleType.__getattribute__(self, name)
 
 
-class _Loader(SourceFileLoader):
+class _WaitingLoader(SourceFileLoader):
+    """A look at something that is not there yet waits for the import to end."""
+
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
         module.__class__ = ModuleType
@@ -29,13 +32,26 @@ class _Loader(SourceFileLoader):
         return _HalfLoaded(spec.name)
 
 
+class _DeferringLoader(SourceFileLoader):
+    """A package's `__init__` runs at the first use of a name in it, not for a submodule's sake."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        def look_up(name: str) -> object:
+            return getattr(importlib.import_module(f"{module.__name__}.__init__"), name)
+
+        vars(module)["__getattr__"] = look_up
+
+
 class _Finder:
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name) if name in LOOKED_INTO else None
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, _: object = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in LOOKED_INTO | DEFERRED else None
         if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _Loader(name, spec.loader.path)
+            loader = _DeferringLoader if name in DEFERRED else _WaitingLoader
+            spec.loader = loader(name, spec.loader.path)
         return spec
 
 
-def guard_imports() -> None:
+def adjust_imports() -> None:
     sys.meta_path.insert(0, _Finder())

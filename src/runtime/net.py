@@ -52,7 +52,10 @@ def aws(service: str, region: str, *, timeout: float, attempts: int = 1) -> Any:
         max_pool_connections=50,
     )
     with _aws_lock:
-        client = _session().create_client(service, region_name=region, config=config)
+        client: Any = _session().create_client(service, region_name=region, config=config)
+    # urllib3 would read all the root certificates again for each connection, in 25 ms.
+    context = client._endpoint.http_session._manager.connection_pool_kw["ssl_context"]
+    context.load_verify_locations = functools.cache(context.load_verify_locations)
 
     def drop_idle_connections(caught_exception: Exception | None, **_: object) -> None:
         if caught_exception:

@@ -1,11 +1,14 @@
 """Keeps containers ready. An answer holds its own, so a second asker needs another."""
 
 import contextlib
+from concurrent.futures import Future, wait
+from typing import Any
 
 from src.jobs.services import Services
+from src.providers.connection import connect
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api.client import Slack, SlackError
+from src.slack.api.client import Slack
 from src.store.activity import is_debugging
 from src.store.table import TableError
 from src.tools import search
@@ -13,13 +16,16 @@ from src.turn import runner
 
 
 def warm_up(services: Services, deadline: Deadline) -> None:
-    """Load what a turn needs, and open its connections to Slack and the table."""
+    """Load what a turn needs, and open its connections: Slack, the model, Lambda, the table."""
     settings = services.settings
     slack = Slack(settings.slack_bot_token, deadline, settings.timings, patience=0)
-    greeting = spawn(slack.auth_test)
     runner.warm_up(settings)
+    calls: list[Future[Any]] = [
+        spawn(slack.auth_test),
+        spawn(connect, settings),
+        spawn(services.concurrency),
+    ]
     search.warm_up(settings)
     with contextlib.suppress(TableError):
         is_debugging(services.table)
-    with contextlib.suppress(SlackError):
-        greeting.result()
+    wait(calls)

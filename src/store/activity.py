@@ -26,7 +26,7 @@ class TurnRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def record_turn(table: Table, key: str, record: TurnRecord) -> None:
-    _turns(table).update(key, lambda _: record, ttl=KEPT_SECONDS, user=_ALL)
+    _turns(table).update(key, lambda _: record, ttl=KEPT_SECONDS, user=_ALL, likely_new=True)
 
 
 def record_feedback(table: Table, key: str, voter: str, good: bool) -> bool:

@@ -132,4 +132,4 @@ def mark_done(table: Table, key: str) -> None:
 
 
 def _records(table: Table) -> Records[ClaimState]:
-    return Records(table, "claim", ClaimState)
+    return Records(table, "claim", ClaimState, mostly_own=True)

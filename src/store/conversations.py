@@ -118,6 +118,7 @@ class Conversation:
         self._records = Records(table, "conversation", Remembered)
         self._table, self._key, self._owner = table, place.conversation, place.owner
         self._limit = settings.max_history_chars
+        self._is_new = place.opens_thread
         threaded = place.thread is not None
         self._ttl = settings.history_ttl_seconds if threaded else settings.dm_history_ttl_seconds
 
@@ -146,7 +147,7 @@ class Conversation:
                 return replace(old, turns=others)
             return replace(old, turns=[*others, turn])
 
-        return self._update(added).turns
+        return self._update(added, likely_new=self._is_new).turns
 
     def outdate(self, ts: str, at: float) -> None:
         """Erase a thread's turns that read a message which has changed. Slack has the rest."""
@@ -182,9 +183,7 @@ class Conversation:
             keep_unreadable=False,
         )
 
-    def _update(
-        self, change: Callable[[Remembered], Remembered], keep_unreadable: bool = True
-    ) -> Remembered:
+    def _update(self, change: Callable[[Remembered], Remembered], **options: bool) -> Remembered:
         def changed(old: Remembered | None) -> Remembered | None:
             new = change(old or Remembered())
             turns = sorted(_revised(new.turns, new.revisions), key=lambda turn: turn.ts)
@@ -192,7 +191,7 @@ class Conversation:
             return fitted if fitted != Remembered() else None
 
         stored = self._records.update(
-            self._key, changed, ttl=self._ttl, user=self._owner, keep_unreadable=keep_unreadable
+            self._key, changed, ttl=self._ttl, user=self._owner, **options
         )
         return stored or Remembered()
 

@@ -22,7 +22,7 @@ def erase(table: Table, settings: Settings, user: str, ts: str) -> None:
     ids = {f"preferences#{user}", f"memos#{user}", f"memo-channels#{user}", f"tasks#{user}"}
     ids.add(f"sign-in#{user}")
     ids |= {f"spans#{user}", f"latest#{key_of(home)}"}
-    ids.add(f"labels#{user}")
+    ids |= {f"labels#{user}", f"profile#{user}"}
     ids |= {item.id for item in table.listed_under(user)}
     for id in ids:
         kind, _, key = id.partition("#")

@@ -48,7 +48,10 @@ def note_latest(table: Table, place: Place, new: LatestQuestion, *, ended: bool)
         is_stale = old and (old.ts > new.ts or (old.job == new.job and not ended))
         return old if old and is_stale else new
 
-    _records(table).update(key_of(place), newer, ttl=KEPT_SECONDS, user=place.user)
+    is_new = place.opens_thread and not ended
+    _records(table).update(
+        key_of(place), newer, ttl=KEPT_SECONDS, user=place.user, likely_new=is_new
+    )
     return is_first
 
 

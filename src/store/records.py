@@ -29,9 +29,14 @@ class Records(Generic[T]):
         kind: str,
         type: type[T],
         due_at: Callable[[T], int | None] = lambda _: None,
+        *,
+        mostly_own: bool = False,
     ) -> None:
+        """With `mostly_own`, others rarely write, so an update first builds on our last write."""
         self._table, self._prefix, self._type, self._due_at = table, f"{kind}#", type, due_at
         self._upgrade = FROM_FORMAT_1.get(kind)
+        self._mostly_own = mostly_own
+        self._written: dict[str, tuple[T, str]] = {}  # with its revision
 
     def get(self, key: str) -> T | None:
         item = self._table.read(self._prefix + key)
@@ -49,12 +54,18 @@ class Records(Generic[T]):
         ttl: int | None,
         user: str | None = None,
         keep_unreadable: bool = True,
+        likely_new: bool = False,
     ) -> T | None:
         """Store and return `change(stored)`. None deletes; the same object writes nothing.
 
         After a conflict `change` runs again, so it must have no other effect. It may raise.
         An unreadable record that lasts is left as it is; one that would expire is moved aside.
         """
+        old, revision = self._written.pop(key, (None, None))
+        if revision or likely_new:  # a right guess saves the read
+            new = change(old)
+            if new is not old and self._write(key, new, revision, ttl, user):
+                return new
         for attempt in range(_ATTEMPTS):
             item = self._table.read(self._prefix + key)
             try:
@@ -67,11 +78,7 @@ class Records(Generic[T]):
                 self._table.delete(item.id, item.revision or None)
                 continue
             new = change(old)
-            if new is old or (
-                self._table.delete(self._prefix + key, revision)
-                if new is None
-                else self._write(key, new, revision, ttl, user)
-            ):
+            if new is old or self._write(key, new, revision, ttl, user):
                 return new
             time.sleep(random.uniform(0, 0.01 * attempt))
         raise TableError("too many writers")
@@ -106,8 +113,10 @@ class Records(Generic[T]):
         raise UnreadableRecord(item.id)
 
     def _write(
-        self, key: str, value: T, replaces: str | None, ttl: int | None, user: str | None
+        self, key: str, value: T | None, replaces: str | None, ttl: int | None, user: str | None
     ) -> bool:
+        if value is None:
+            return self._table.delete(self._prefix + key, replaces)
         item = Item(
             id=self._prefix + key,
             expire_at=int(time.time()) + ttl if ttl else FOREVER,
@@ -116,4 +125,7 @@ class Records(Generic[T]):
             user=user,
             due_at=self._due_at(value),
         )
-        return self._table.write(item, replaces)
+        is_stored = self._table.write(item, replaces)
+        if is_stored and self._mostly_own:
+            self._written[key] = value, item.revision
+        return is_stored

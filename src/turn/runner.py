@@ -23,6 +23,7 @@ from src.core.messages import (
 )
 from src.core.model import ModelError, Request
 from src.notices.times import moment_in_words
+from src.providers.connection import connect
 from src.runtime import log
 from src.runtime.deadline import Interrupted
 from src.runtime.loading import without_collection
@@ -68,6 +69,7 @@ def warm_up(settings: Settings) -> None:
     """Load what the first hop needs, once. A second caller waits for the first."""
     with _warming:
         if settings.llm_provider not in _warm:
+            spawn(connect, settings)
             with without_collection():
                 providers.warm_up(settings)
                 built_in()

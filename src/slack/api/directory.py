@@ -128,11 +128,12 @@ class Directory:
 
     def member(self, id: str, max_age: float | None = None) -> Member | None:
         """None if Slack does not say."""
-        if (member := self._remembered(id, max_age)) or id[:1] not in "UW" or id in self._unknown:
+        if (member := self.remembered(id, max_age)) or id[:1] not in "UW" or id in self._unknown:
             return member
         try:
             slack, asked_at = self._slack.with_patience(1, quick=True), time.time()
-            return self._remember(slack.users_info(user=id, include_locale=True)["user"], asked_at)
+            user = slack.users_info(user=id, include_locale=True)["user"]
+            return self.remember(Member.of(user), asked_at)
         except SlackError as error:
             self._unknown[id] = error
             return None
@@ -152,7 +153,7 @@ class Directory:
 
     def members(self, ids: Iterable[str], max_age: float | None = None) -> dict[str, Member]:
         """Those that are known or can be looked up quickly, the first ones first."""
-        found = {id: self._remembered(id, max_age) for id in ids}
+        found = {id: self.remembered(id, max_age) for id in ids}
         missing = [id for id, member in found.items() if member is None][:MAX_LOOKUPS]
         lookups = {id: spawn(self.member, id, max_age) for id in missing}
         for id, lookup in lookups.items():
@@ -194,12 +195,12 @@ class Directory:
             if max_pages and self._known.least_pages > max_pages:
                 raise TooManyPeople
             page = self._slack.users_list(cursor=cursor, limit=999, include_locale=True)
-            listed += [self._remember(user, began) for user in page["members"]]
+            listed += [self.remember(Member.of(user), began) for user in page["members"]]
             if not (cursor := next_cursor(page)):
                 break
         return listed
 
-    def _remembered(self, id: str, max_age: float | None) -> Member | None:
+    def remembered(self, id: str, max_age: float | None) -> Member | None:
         when, member = self._known.members.get(id, (0, None))
         return (
             member
@@ -207,8 +208,7 @@ class Directory:
             else None
         )
 
-    def _remember(self, user: Json, asked_at: float) -> Member:
+    def remember(self, member: Member, asked_at: float) -> Member:
         """It is as old as the request: the process may have been frozen before the answer."""
-        member = Member.of(user)
         self._known.members[member.id] = asked_at, member
         return member

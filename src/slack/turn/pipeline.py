@@ -89,7 +89,7 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
     saved_memos = spawn(memos.load, context.table, context.settings, question.place)
     budget, has_room = spawn(spending.load), spawn(_has_room, attempt)
     try:
-        asker = context.identify()
+        asker = context.identify(keep_profile=admission.is_listed(context.settings, question))
     finally:  # or the slot and the mailbox could be entered after they have been left
         has_room.result()
         waiting = entering.result()

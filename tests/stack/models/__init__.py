@@ -43,6 +43,8 @@ class Models:
         self._closed.set()
 
     def _serve(self, wire_type, exchange):
+        if (exchange.command, exchange.route) == ("GET", "/"):  # the host's root is no API
+            return exchange.respond({}, 404)
         wire = wire_type(exchange, next(self._numbers))
         try:
             if exchange.command == "GET":
