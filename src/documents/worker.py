@@ -9,11 +9,10 @@ import contextlib
 import faulthandler
 import os
 import pickle
-import queue
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -21,6 +20,7 @@ from src.core.files import FileError
 from src.documents.document import DAMAGED, Unreadable
 from src.runtime import log
 from src.runtime.deadline import Deadline
+from src.runtime.pool import Pool
 
 T = TypeVar("T")
 MAX_READERS = 2
@@ -56,25 +56,18 @@ class Readers:
     def __init__(self, max_seconds: float = MAX_SECONDS, keep_seconds: float = _KEEP_SECONDS):
         self._max_seconds = max_seconds
         self._keep_seconds = keep_seconds
-        self._free: queue.LifoQueue[_Reader] = queue.LifoQueue()  # the warmest is on top
-        for _ in range(MAX_READERS):
-            self._free.put(_Reader())
+        self._readers = Pool(_Reader() for _ in range(MAX_READERS))
 
     def prepare(self) -> None:
         """Let a child start up while the file is still being downloaded."""
-        with contextlib.suppress(queue.Empty):
-            reader = self._free.get_nowait()
-            try:
-                reader.start()
-            finally:
-                self._free.put(reader)
+        self._readers.warm(_Reader.start)
 
     def run(
         self, deadline: Deadline | None, job: Callable[..., T], name: str, *arguments: object
     ) -> T:
         """`job(name, *arguments)`, in a child. Raises `FileError` and `Interrupted`."""
         deadline = deadline or Deadline(3 * MAX_SECONDS)
-        with self._reader(deadline) as reader:
+        with self._readers.take(deadline) as reader:
             child, began = reader.start(), time.monotonic()
             seconds = deadline.remaining(self._max_seconds)
             assert child.stdin and child.stdout
@@ -90,6 +83,9 @@ class Readers:
                 if time.monotonic() - began >= seconds:
                     raise FileError(f"{name} takes over {seconds:.0f} seconds to read.") from None
                 raise FileError(f"{name} {_TOO_HEAVY}") from None
+            except BaseException:
+                reader.end()  # or the next file could get this one's reply
+                raise
             if cause or deadline.reason or time.monotonic() - began > self._keep_seconds:
                 reader.end()
         if cause:
@@ -100,24 +96,8 @@ class Readers:
 
     def close(self) -> None:
         """End the idle children."""
-        with contextlib.suppress(queue.Empty):
-            while True:
-                self._free.get_nowait().end()
-
-    @contextlib.contextmanager
-    def _reader(self, deadline: Deadline) -> Iterator[_Reader]:
-        reader = None
-        while reader is None:
-            deadline.check()
-            with contextlib.suppress(queue.Empty):
-                reader = self._free.get(timeout=0.1)
-        try:
-            yield reader
-        except BaseException:
-            reader.end()  # or the next file could get this one's reply
-            raise
-        finally:
-            self._free.put(reader)
+        for reader in self._readers.idle():
+            reader.end()
 
 
 _readers = Readers()

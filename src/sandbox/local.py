@@ -1,15 +1,14 @@
 """The sandbox off Lambda: child processes that the operating system confines."""
 
 import atexit
-import contextlib
 import functools
-import queue
 import subprocess
 import sys
 import tempfile
 import threading
 
 from src.runtime.deadline import Deadline
+from src.runtime.pool import Pool
 from src.sandbox.executor import Executor, python_for
 from src.sandbox.protocol import Contents, Job, Outcome
 
@@ -19,32 +18,18 @@ _trying = threading.Lock()
 
 class LocalSandbox:
     def __init__(self) -> None:
-        self._free: queue.LifoQueue[Executor] = queue.LifoQueue()  # the warmest is on top
-        for _ in range(MAX_RUNS):
-            self._free.put(Executor(confined=True))
+        self._executors = Pool(Executor(confined=True) for _ in range(MAX_RUNS))
         atexit.register(self.close)
 
     def start(self, deadline: Deadline) -> None:
-        with contextlib.suppress(queue.Empty):
-            executor = self._free.get_nowait()
-            try:
-                executor.start()
-            finally:
-                self._free.put(executor)
+        self._executors.warm(Executor.start)
 
     def run(self, job: Job, files: Contents, deadline: Deadline) -> tuple[Outcome, Contents]:
-        executor = None
-        while executor is None:
-            deadline.check()
-            with contextlib.suppress(queue.Empty):
-                executor = self._free.get(timeout=0.1)
-        try:
+        with self._executors.take(deadline) as executor:
             return executor.run(job, files, deadline.check)
-        finally:
-            self._free.put(executor)
 
     def close(self) -> None:
-        for executor in list(self._free.queue):
+        for executor in self._executors.idle():
             executor.close()
 
 
