@@ -19,7 +19,7 @@ from src.documents.via_dochan import load, running_text
 
 _HWPX_CHANGES = {"insert": "inserted", "delete": "deleted"}
 _HWP_CHANGES = {0x10: "inserted", 0x11: "deleted"}
-_TEXT_RECORD, _RANGES_RECORD = 67, 70
+_PARAGRAPH_RECORD, _TEXT_RECORD, _RANGES_RECORD = 66, 67, 70
 
 
 def open_hwpx(archive: zipfile.ZipFile) -> Document:
@@ -73,7 +73,9 @@ def _changed_paragraphs(data: bytes, is_compressed: bool) -> Iterator[str]:
         for kind, record in parser._read_all_records(
             zlib.decompress(body, -zlib.MAX_WBITS) if is_compressed else body
         ):
-            if kind == _TEXT_RECORD:
+            if kind == _PARAGRAPH_RECORD:
+                text = b""
+            elif kind == _TEXT_RECORD:
                 text = record
             elif kind == _RANGES_RECORD and (marked := _marked(text, record, authors)):
                 yield marked

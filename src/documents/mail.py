@@ -32,6 +32,8 @@ def read_eml(data: bytes) -> list[Member]:
     bodies, attachments = [], []
     for part in _leaves(mail):
         kind, name = part.get_content_type(), part.get_filename()
+        if coding := part["Content-Transfer-Encoding"]:  # a space after it would leave raw base64
+            part.replace_header("Content-Transfer-Encoding", coding.strip())
         if kind == "message/rfc822":
             inner = cast(EmailMessage, part.get_payload(0))
             attachments.append(Member.of(f"{name or 'forwarded'}.eml", inner.as_bytes()))

@@ -8,6 +8,7 @@ STRUCK: Mark = ("~~", "~~")
 RAISED: Mark = ("<sup>", "</sup>")
 LOWERED: Mark = ("<sub>", "</sub>")
 HIDDEN: Mark = ("[hidden text: ", "]")
+HIDDEN_SLIDE = "[Hidden slide]"
 PICTURE = re.compile(r"\[picture (\d{1,6}), not shown")
 _REPEATED = re.compile(r"(\[(?:inserted|deleted|hidden text)[^:\[\]]*: )((?:[^\[\]]*\]\1)+)")
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from src.documents import marks, numbering, via_anydoc
 from src.documents.document import Document, Section
-from src.documents.package import attribute, paragraphs, parse, rewritten, tag
+from src.documents.package import attribute, margins, paragraphs, parse, rewritten, tag
 
 _DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
@@ -38,7 +38,14 @@ def _read(archive: zipfile.ZipFile) -> Section:
     for embedded in list(root.iter(f"{_DRAW}object")):
         if slides and tag(frame := embedded.getparent()) == "frame":
             frame.addnext(_box(root, "[chart or object, not shown]"))
+    hidden = {
+        attribute(each.getparent(), "name")
+        for each in root.iter("{*}drawing-page-properties")
+        if attribute(each, "visibility") == "hidden"
+    }
     for number, slide in enumerate(slides, 1):
+        if attribute(slide, "style-name") in hidden:
+            slide.insert(0, _box(root, marks.HIDDEN_SLIDE))
         for frame in slide.iterchildren(f"{_DRAW}frame"):  # a title would go before the number
             frame.attrib.pop("{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class", None)
         slide.insert(0, _box(root, f"--- Slide {number} ---"))
@@ -46,11 +53,8 @@ def _read(archive: zipfile.ZipFile) -> Section:
             notes.insert(0, _box(root, "[Notes]") if paragraphs(notes) else _box(root, ""))
     data = rewritten(archive, {"content.xml": root, "styles.xml": styles})
     body = via_anydoc.read(data, "odp" if slides else "odt")
-    texts = [body.text]
-    for kind in ("header", "footer"):
-        found = dict.fromkeys(filter(None, map(paragraphs, styles.iter(f"{{*}}{kind}"))))
-        texts += [f"[{kind}: {text}]" for text in found]
-    return replace(body, text="\n".join(texts))
+    edges = margins(lambda kind: styles.iter(f"{{*}}{kind}"))
+    return replace(body, text="\n".join([body.text, *edges]))
 
 
 def _show_positions(root: Any, styles: Any) -> None:

@@ -3,7 +3,7 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -55,3 +55,13 @@ def paragraphs(node: Any) -> str:
     """The plain text of a comment, a header or the like."""
     texts = ("".join(each.itertext()).strip() for each in node.iter("{*}p"))
     return " / ".join(filter(None, texts))
+
+
+def margins(find: Callable[[str], Iterable[Any]]) -> list[str]:
+    """Each different header and footer. `find` gives the nodes of either kind."""
+    return [
+        f"[{kind}: {text}]"
+        for kind in ("header", "footer")
+        for text in dict.fromkeys(map(paragraphs, find(kind)))
+        if text
+    ]

@@ -74,8 +74,8 @@ def _struck(letters: Any, lines: list[Box]) -> list[range]:
 
 
 def _raised(letters: Any, text: str) -> Iterator[range]:
-    """The end of a number that is a footnote's mark or a power. Only there does it mislead."""
-    for number in re.finditer(r"\d[\d,.]*\d", text):
+    """The digits after a word or a number that are a footnote's mark or a power."""
+    for number in re.finditer(r"[\w%)][\d,.]*\d", text):
         first, last = number.start(), number.end() - 1
         baseline = _baseline(letters, first)
         if _baseline(letters, last) - baseline > 1.5 and not raw.FPDFText_GetCharAngle(

@@ -14,7 +14,6 @@ from src.documents.document import Document, Section
 from src.documents.package import paragraphs, parse, related
 from src.documents.via_dochan import load, losses, numbered_pictures, path_of, text_of
 
-_HIDDEN = "[Hidden slide]"
 _SHOW_SETTINGS, _IS_HIDDEN = 1017, 4  # SlideShowSlideInfoAtom in [MS-PPT], and its flag
 _LATER_PROPERTIES = 0xF122  # OfficeArtTertiaryFOPT in [MS-ODRAW]
 
@@ -34,7 +33,7 @@ def open_ppt(data: bytes) -> Document:
 
 def _pptx_remarks(archive: zipfile.ZipFile, path: str) -> Iterator[str]:
     if parse(archive, path).get("show") in ("0", "false"):
-        yield _HIDDEN
+        yield marks.HIDDEN_SLIDE
     for part in related(archive, path, "comments").values():  # of the threaded kind
         names = {each.get("id"): each.get("name") for each in parse(archive, "ppt/authors.xml")}
         for comment in parse(archive, part).iter("{*}cm", "{*}reply"):
@@ -48,7 +47,7 @@ def _ppt_remarks(slide: Any) -> list[str]:
     for record in officeart.walk_records(slide.children):
         kind = record.header.rec_type
         if kind == _SHOW_SETTINGS and int.from_bytes(record.data[10:11]) & _IS_HIDDEN:
-            remarks.add(_HIDDEN)
+            remarks.add(marks.HIDDEN_SLIDE)
         elif kind == _LATER_PROPERTIES and _has_strike_outs(bytes(record.data)):
             remarks.add("[Some words on this slide are struck out. Which ones is not shown.]")
     return sorted(remarks)

@@ -70,7 +70,9 @@ def _element(element: Any) -> str:
     if isinstance(element, Equation):
         return f"${element.latex or element.script}$"
     if isinstance(element, Image):
-        return marks.picture(element.alt_text, element.number) + text_of(element.caption)
+        return marks.picture(element.alt_text, getattr(element, "number", None)) + text_of(
+            element.caption
+        )
     if isinstance(element, Footnote | HeaderFooter):
         number = getattr(element, "number", 0)
         what = f"{element.type} {number}" if number else element.type

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from src.documents import marks, via_anydoc
 from src.documents.document import Document, Section
 from src.documents.numbering import LETTERS, tags
-from src.documents.package import attribute, paragraphs, parse, related, rewritten, tag
+from src.documents.package import attribute, margins, paragraphs, parse, related, rewritten, tag
 
 _CHANGES = {"ins": "inserted", "moveTo": "moved here", "del": "deleted", "moveFrom": "moved away"}
 _POSITIONS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
@@ -41,16 +41,14 @@ def _read(archive: zipfile.ZipFile) -> Section:
     for root in roots.values():
         _show_formatting(root, styles)
         _show_check_boxes(root)
-        _show_changes(root)
+        _with_changes_shown(root)
         for reference in list(root.iter("{*}commentReference")):
             run = reference.getparent()
             run.addnext(_run(run, comments.pop(attribute(reference, "id"), "")))
     roots |= {path: _with_numbers_tagged(root) for path, root in parts("numbering").items()}
     body = via_anydoc.read(rewritten(archive, roots), "docx")
-    texts = [body.text, *comments.values()]
-    for kind in ("header", "footer"):
-        found = dict.fromkeys(filter(None, map(paragraphs, parts(kind).values())))
-        texts += [f"[{kind}: {text}]" for text in found]
+    edges = margins(lambda kind: map(_with_changes_shown, parts(kind).values()))
+    texts = [body.text, *comments.values(), *edges]
     return replace(body, text="\n".join(filter(None, texts)))
 
 
@@ -92,7 +90,7 @@ def _show_formatting(root: Any, styles: dict[str, list[marks.Mark]]) -> None:
                 text.text = marks.marked(text.text or "", mark)
 
 
-def _show_changes(root: Any) -> None:
+def _with_changes_shown(root: Any) -> Any:
     """Each change becomes ordinary text between marks. The innermost go first."""
     for change in reversed(list(root.iter(*(f"{{*}}{name}" for name in _CHANGES)))):
         for text in change.iter("{*}delText"):
@@ -105,6 +103,7 @@ def _show_changes(root: Any) -> None:
         for node in content:
             change.addprevious(node)
         change.getparent().remove(change)
+    return root
 
 
 def _run(neighbour: Any, text: str) -> Any:

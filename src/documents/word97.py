@@ -25,7 +25,7 @@ _IS_ENCRYPTED, _USES_SECOND_TABLE = 0x100, 0x200
 _LISTS, _LIST_USES = 73, 74  # places in the file's index: PlfLst and PlfLfo
 _FAMILIES = {1: "upper_roman", 2: "lower_roman", 3: "upper_alpha", 4: "lower_alpha"}
 _FAMILIES |= {18: "decimalEnclosedCircle", 23: "bullet", 24: "ganada", 25: "chosung"}
-# dochan keeps only the properties that these tables name.
+# dochan keeps only the properties that these tables name. Only the child process imports this.
 doc_binary._VALUE_SPRMS |= {0x460B: "list", 0x260A: "level", 0x4863: "deleted_by"}
 doc_binary._BOOL_SPRMS |= {0x083C: "is_hidden", 0x2A53: "is_struck_twice"}
 
@@ -69,6 +69,16 @@ def open_doc(data: bytes) -> Document:
 
 
 def _read(data: bytes) -> Section:
+    try:
+        return via_dochan.running_text(_marked(data))
+    except (Unreadable, MemoryError):
+        raise
+    except Exception:  # dochan can often still recover the words
+        words = via_dochan.running_text(via_dochan.load(data)).text
+        return Section(f"[Old or damaged: numbering and tracked changes are not shown.]\n{words}")
+
+
+def _marked(data: bytes) -> Any:
     file = cfb.OleFileIO(data)
 
     def stream(name: str) -> bytes:
@@ -81,8 +91,7 @@ def _read(data: bytes) -> Section:
     table = stream("1Table" if flags & _USES_SECOND_TABLE else "0Table")
     text = _MarkedText(word, table, stream("Data"))
     if not text.valid:
-        plain = via_dochan.running_text(via_dochan.load(data)).text
-        return Section(f"[Older or damaged, so without formatting, numbers and changes.]\n{plain}")
+        raise ValueError("not in the format of Word 97 or later")
     document = model.Document()
     stories = doc_stories.Stories(text, document)
     text.authors = dict(enumerate(stories.revision_authors))
@@ -92,15 +101,11 @@ def _read(data: bytes) -> Section:
     body = render(*text.stories["main"])
     headers, notes = stories.extras(render)
     document.sections.append(model.Section([*headers, *body, *notes]))
-    try:
-        labels = dict(_labels(text))
-    except (struct.error, LookupError):
-        labels = {}
-        document.errors.append("ERR: its automatic numbers")
+    labels = dict(_labels(text))
     for paragraph in document.find_all("paragraph"):
         if label := labels.pop(via_dochan.path_of(paragraph), ""):
             paragraph.runs.insert(0, model.TextRun(f"{label} "))
-    return via_dochan.running_text(document)
+    return document
 
 
 def _labels(text: Any) -> Iterator[tuple[str, str]]:

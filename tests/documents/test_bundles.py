@@ -82,3 +82,8 @@ def test_an_outlook_item_inside_another():
     text = read(samples.msg("견적", "1,200만원", ("a.txt", b"nine"), inside="FW"), "a.msg").text
     assert "Subject: FW\n" in text and "Subject: 견적\n\n1,200만원" in text
     assert text.endswith("견적/a.txt (text) ---\nnine")
+
+
+def test_a_space_after_the_transfer_encoding():
+    mail = b"Subject: a\nContent-Transfer-Encoding: base64  \n\naGVyb24=\n"
+    assert read(mail, "a.eml").text.endswith("\nheron")

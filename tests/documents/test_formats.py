@@ -72,6 +72,11 @@ def test_only_a_line_through_the_letters_strikes_them_out(height, shown):
     assert read(samples.pdf_of_streams([page.encode()])).text.endswith(f"---\n{shown}")
 
 
+def test_a_raised_digit_after_a_word():
+    page = b"BT /F1 12 Tf 50 700 Td <006D> Tj /F1 8 Tf 12 4 Td <0032> Tj ET"
+    assert read(samples.pdf_of_streams([page])).text.endswith("m<sup>2</sup>")
+
+
 def test_a_huge_picture_is_not_drawn():
     data = samples.scanned_pdf().replace(b"/Width 620", b"/Width 65000")
     reading = read(data.replace(b"/Height 877", b"/Height 65000"))
@@ -128,6 +133,22 @@ def test_tracked_changes_show_with_their_authors():
     assert in_word(changes).text.endswith(
         "\nIs [deleted by Buyer: 30][inserted by Seller: 60[deleted by Legal: 0]] days"
     )
+
+
+def test_a_tracked_change_in_a_header():
+    def edit(document):
+        document.sections[0].header.paragraphs[0].text = "Version "
+
+    change = '</w:r><w:del w:author="Legal"><w:r><w:delText>2</w:delText></w:r></w:del>'
+    data = samples.edited(samples.docx(["Body"], edit), "word/header1.xml", "</w:r>", change)
+    assert read(data).text.endswith("[header: Version [deleted by Legal: 2]]")
+
+
+def test_a_doc_whose_structure_is_damaged_still_gives_its_words():
+    data = SAVED.read("terms.doc")
+    at = data.index(b"\xec\xa5") + 0x1A2  # where its index gives the place of the text
+    text = read(data[:at] + bytes(8) + data[at + 8 :]).text
+    assert "tracked changes are not shown" in text and "Too vague" in text
 
 
 def test_equations_check_boxes_and_text_boxes():
@@ -220,8 +241,9 @@ def test_rtf_marks_end_where_their_words_do():
     )
 
 
-def test_a_hidden_slide_in_ppt():
-    slides = read(SAVED.read("hidden.ppt")).text.split("--- Slide")[1:]
+@pytest.mark.parametrize("name", ["hidden.ppt", "hidden.odp"])
+def test_a_hidden_slide(name):
+    slides = read(SAVED.read(name)).text.split("--- Slide")[1:]
     assert ["[Hidden slide]" in slide for slide in slides] == [False, True, False]
 
 

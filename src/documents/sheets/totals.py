@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from src.core.text import one_line
 from src.documents.sheets.sheet import Sheet, address, is_filled
 
 _MAX_SUMMED_COLUMNS = 8
@@ -28,7 +29,9 @@ def find_totals(sheet: Sheet, columns: Mapping[int, Sequence[Any]]) -> dict[int,
             word for word in words if len(word) <= _MAX_LABEL_CHARS and _LABEL.search(_plain(word))
         }
         for row in (row for row, cell in enumerate(cells) if cell in found) if found else ():
-            labels.setdefault(row, f'{address(row, column)} says "{cells[row].strip()}"')
+            labels.setdefault(
+                row, f'{address(row, column)} says "{one_line(cells[row], _MAX_LABEL_CHARS)}"'
+            )
         if len(numbers) < _MAX_SUMMED_COLUMNS and any(amounts := list(map(_number, cells))):
             numbers[column] = amounts
     # Without a number beside it, such a word is a column's title.
