@@ -238,6 +238,10 @@ NOTICES: dict[str, tuple[str, str]] = {
     ),
     "memo.saved": ("Memo saved: {key} — {content}", "메모를 저장했습니다: {key} — {content}"),
     "memo.deleted": ("Memo deleted: {key}", "메모를 삭제했습니다: {key}"),
+    "files.unfinished": (
+        "The files are as far as the work got, and may be unfinished.",
+        "파일은 작업이 중단되기 전까지 만든 것이라 완성본이 아닐 수 있습니다.",
+    ),
     "files.not_sent": (
         "These files could not be delivered, so please ask again: {names}",
         "다음 파일을 전달하지 못했습니다. 다시 요청해 주세요: {names}",

@@ -133,10 +133,23 @@ class _Run:
             self._outcome = self._outcome_of(error)
         if self._unfinished and self._outcome != OutOfTime(progressed=True):
             self._add(Message.of("assistant", "".join(self._unfinished) + "\n[unfinished]"))
-        if isinstance(self._outcome, Answered | Truncated) and (lost := python.send_files(context)):
-            self._notes.append(Notice("files.not_sent", {"names": ", ".join(lost)}))
+        self._send_files()
         ended = self._checkpoint()
         return Result(self._outcome, ended, tuple(self._notes), tuple(self._tools), model.tokens)
+
+    def _send_files(self) -> None:
+        """Finished work outlasts a failure. Who stops a turn wants nothing more from it."""
+        match self._outcome:
+            case Answered() | Truncated():
+                pass
+            case Failed(key="model.refusal" | "model.filtered"):
+                return
+            case Failed() | Refused() | OutOfTime(progressed=False) if self._context.folder.uploads:
+                self._notes.append(Notice("files.unfinished"))
+            case _:
+                return
+        if lost := python.send_files(self._context):
+            self._notes.append(Notice("files.not_sent", {"names": ", ".join(lost)}))
 
     def _catch_up(self, toolbox: Toolbox) -> None:
         """Show again what the reply has kept, and make the calls that the turn stopped short of."""

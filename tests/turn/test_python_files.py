@@ -109,10 +109,19 @@ def test_a_check_may_be_repeated_once_the_files_have_changed(world):
     assert world.models.prompts[-1].results[-1].startswith("'12'")
 
 
-def test_a_turn_that_fails_uploads_no_draft(world):
+def test_a_turn_that_fails_still_gives_its_files_and_says_so(world):
     world.models.script = lambda p: Say(error=(401, "No")) if p.results else Say(calls=[append(1)])
-    world.ask("Make it")
-    assert not world.slack.uploads
+    assert "may be unfinished" in world.ask("Make it").shown
+    assert uploaded(world) == [("a.txt", b"1")]
+
+
+def test_a_stopped_turn_uploads_nothing(world):
+    words = Say("Looking at it now. " * 20, hang_after=5)
+    world.models.script = lambda prompt: words if prompt.results else Say(calls=[append(1)])
+    turn = world.send(world.compose("Make it"))
+    world.until(lambda: "Looking" in turn.shown)
+    world.click(turn.replies[0], "stop")
+    assert turn.shown.endswith("Stopped.") and not world.slack.uploads
 
 
 def test_a_model_with_nothing_to_add_still_delivers(world):
