@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from src.core.links import KnownLinks
-from src.slack.reading.text import describe_file, files_of, mentioned_ids, read_message
+from src.slack.reading.text import describe_file, files_of, read_message, read_with_names
 from src.slack.reply import blocks as own
 
 NAMES = {"U1": "Asker", "C1": "general", "S3": "oncall"}
@@ -53,7 +53,7 @@ def test_only_the_names_that_are_needed_are_asked_for():
         "text": "<@U1> <#C1|> <#C2|dev> &lt;@U3&gt; <!subteam^S1>",
         "attachments": [{"blocks": [rich(part({"type": "user", "user_id": "W4"}))]}],
     }
-    assert mentioned_ids(message) == {"U1", "C1", "C2", "S1", "W4"}
+    assert read_with_names(message, {})[1].keys() == {"U1", "C1", "C2", "S1", "W4"}
 
 
 def test_rich_text_is_read_instead_of_its_copy():
@@ -275,7 +275,7 @@ def test_a_huddle():
     room = {"name": "Sync", "participant_history": ["U1", "U2"], "date_start": 60, "date_end": 780}
     huddle = {"subtype": "huddle_thread", "room": room}
     assert read(**huddle) == "[huddle: Sync; with @Asker, @U2; lasted 12 min]"
-    assert mentioned_ids(huddle) == {"U1", "U2"}
+    assert read_with_names(huddle, {})[1].keys() == {"U1", "U2"}
 
 
 MAIL = {
@@ -338,6 +338,6 @@ junk = st.recursive(
 def test_malformed_messages_never_raise(first, second):
     message = {"text": first, "blocks": second, "attachments": first, "files": second}
     assert isinstance(read_message(message, NAMES), str)
-    assert mentioned_ids(message) <= {"U1"}
+    assert read_with_names(message, {})[1].keys() <= {"U1"}
     assert all(file["id"] is not None for file in files_of(message))
     assert "\n" not in describe_file({"mode": "email", "from": first, "attachments": second})

@@ -1,5 +1,6 @@
 """Slack's JSON for a message as a typed value, and the calls that list messages."""
 
+import functools
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -26,7 +27,7 @@ class Marks(Struct, frozen=True):
         return {"event_type": REPLY_EVENT, "event_payload": payload}
 
 
-class SlackMessage(Struct, frozen=True, kw_only=True):
+class SlackMessage(Struct, frozen=True, kw_only=True, dict=True):
     ts: str
     user: str = ""
     thread_ts: str | None = None
@@ -73,7 +74,7 @@ class SlackMessage(Struct, frozen=True, kw_only=True):
     def has_files(self) -> bool:
         return bool(self.body.get("files"))
 
-    @property
+    @functools.cached_property  # each stored turn sums over its whole thread
     def checksum(self) -> int:
         """It changes when the text is edited or a file is deleted."""
         files = [f.get("id") for f in self.body.get("files", ()) if f.get("mode") != "tombstone"]

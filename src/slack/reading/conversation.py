@@ -24,7 +24,7 @@ from src.slack.api.client import Json, SlackError
 from src.slack.api.message import SlackMessage, read_thread
 from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
-from src.slack.reading.transcript import Transcript, newest_that_fit
+from src.slack.reading.transcript import Transcript
 from src.store.conversations import Conversation, Remembered, StoredTurn
 from src.store.memos import Memo
 from src.store.spans import Span, spans_of
@@ -122,18 +122,19 @@ def earlier_than(
 
     current = [each for each in stored if _is_current(each, thread or [], transcript, turn.ts)]
     root = [message for message in shown[:1] if message.ts == job.thread_ts]
-    replies = newest_that_fit(shown[len(root) :], limit)
+    replies = transcript.newest_that_fit(shown[len(root) :], limit)
     if shown:
         transcript.learn_names([*replies, *root])
         turns = _merged([*root, *replies], current, job.channel, transcript)
         messages += _fitted(turns, len(root), len(shown) - len(root) - len(replies), limit)
     elif job.thread_ts and thread is None:
         messages.append(Message.of("user", UNREAD))
+    carriers = [message for message in shown if message.body.keys() & {"files", "attachments"}]
     return Earlier(
         messages,
         files=[f for each in in_table for f in each.files]
-        + [file for message in shown for file in transcript.files(message)],
-        file_objects=[file for message in shown for file in transcript.file_objects(message)],
+        + [file for message in carriers for file in transcript.files(message)],
+        file_objects=[file for message in carriers for file in transcript.file_objects(message)],
         links=[link for each in [*in_table, *current] for link in each.links]
         + [link for message in [*root, *replies] for link in transcript.links(message)],
     )
@@ -199,9 +200,8 @@ def _is_current(
     turn: StoredTurn, thread: Sequence[SlackMessage], transcript: Transcript, now: str
 ) -> bool:
     """Whether nothing that it read or posted has been edited or deleted since."""
-    there = {message.ts for message in thread}
     # A post that is newer than the question may also be newer than this copy of the thread.
-    is_posted = all(ts in there or ts > now for ts in turn.posts)
+    is_posted = all(ts > now or any(m.ts == ts for m in reversed(thread)) for ts in turn.posts)
     return is_posted and turn.checksum in (None, checksum(thread, turn, transcript.bot_user))
 
 
@@ -238,7 +238,7 @@ def _merged(
     heard = {m.source: spoken(m) for turn in known.values() for m in turn.messages if m.source}
 
     def said(message: SlackMessage, to_bot: bool) -> Message:
-        words = heard.get(message.ts, "") if transcript.files(message) else ""
+        words = heard[message.ts] if heard.get(message.ts) and transcript.files(message) else ""
         if to_bot and message.user == transcript.asker.id:
             typed = transcript.as_input(message).message
             return replace(typed, parts=(*typed.parts, Text(words))) if words else typed

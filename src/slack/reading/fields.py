@@ -5,25 +5,27 @@ from typing import Any
 
 Node = Mapping[str, Any]
 MAX_DEPTH = 12
+_SCALARS = (str, int, float)
 
 
 def child(node: object, key: str) -> Node:
-    value = node.get(key) if isinstance(node, Mapping) else None
-    return value if isinstance(value, Mapping) else {}
+    value = node.get(key) if isinstance(node, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def items(node: object, key: str) -> list[Any]:
-    value = node.get(key) if isinstance(node, Mapping) else None
+    value = node.get(key) if isinstance(node, dict) else None
     return value if isinstance(value, list) else []
 
 
 def nodes(node: object, key: str) -> list[dict[str, Any]]:
-    return [each for each in items(node, key) if isinstance(each, dict)]
+    found = items(node, key)
+    return found and [each for each in found if isinstance(each, dict)]
 
 
 def string(node: object, key: str) -> str:
-    value = node.get(key) if isinstance(node, Mapping) else None
-    return str(value) if isinstance(value, str | int | float) else ""
+    value = node.get(key) if isinstance(node, dict) else None
+    return str(value) if isinstance(value, _SCALARS) else ""
 
 
 def count(node: Node, key: str) -> int:
@@ -32,4 +34,4 @@ def count(node: Node, key: str) -> int:
 
 
 def joined(parts: Iterable[str], separator: str = "\n") -> str:
-    return separator.join(part for part in parts if part.strip())
+    return separator.join(filter(str.strip, parts))

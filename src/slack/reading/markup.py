@@ -8,7 +8,6 @@ from src.slack.reading.fields import MAX_DEPTH, Node, count, joined, nodes, stri
 
 _MARKUP = re.compile(r"<([^<>\n|]++)(?:\|([^<>]*+))?>|&(amp|lt|gt);")
 _CODE = re.compile(r"(```.*?```|`[^`\n]++`)", re.DOTALL)
-_ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 _USER = re.compile(r"[UW][A-Z0-9_]+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!:)(?://)?", re.IGNORECASE)
 _STYLES = {"code": "`", "bold": "**", "italic": "_", "strike": "~~"}
@@ -93,7 +92,7 @@ class Markup:
 
     def _markup(self, match: re.Match[str]) -> str:
         if match[3]:
-            return _ENTITIES[match[3]]
+            return unescape(match[0])
         target, label = unescape(match[1]), unescape(match[2] or "")
         sigil, name = target[0], target[1:]
         if sigil == "@" and _USER.fullmatch(name):
@@ -146,7 +145,7 @@ def _date(timestamp: str, fallback: str) -> str:
 
 
 def unescape(text: str) -> str:
-    return re.sub("&(amp|lt|gt);", lambda match: _ENTITIES[match[1]], text)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def quote(text: str) -> str:

@@ -8,7 +8,7 @@ from src.slack.reading.blocks import OWN_BLOCK_PREFIX, Blocks, is_own
 from src.slack.reading.fields import Node, child, count, items, joined, nodes, string
 from src.slack.reading.markup import link, quote, trace
 
-__all__ = ["OWN_BLOCK_PREFIX", "describe_file", "files_of", "mentioned_ids", "read_message"]
+__all__ = ["OWN_BLOCK_PREFIX", "describe_file", "files_of", "read_message", "read_with_names"]
 
 _ID = re.compile(r"[UWCGS][A-Z0-9_]+")
 _UNSEEN = re.compile("\u200b|\u200a(?=~)")
@@ -26,11 +26,11 @@ def read_message(message: Node, names: Mapping[str, str]) -> str:
     return _Reader(names.get).message(message)
 
 
-def mentioned_ids(message: Node) -> set[str]:
-    """The users, channels and groups whose names `read_message` would look up."""
-    asked: set[str] = set()
-    _Reader(asked.add).message(message)
-    return set(filter(_ID.fullmatch, asked))
+def read_with_names(message: Node, names: Mapping[str, str]) -> tuple[str, dict[str, str | None]]:
+    """The same, and what `names` had for each user, channel and group that it mentions."""
+    used: dict[str, str | None] = {}
+    text = _Reader(lambda id: used.setdefault(id, names.get(id))).message(message)
+    return text, {id: name for id, name in used.items() if _ID.fullmatch(id)}
 
 
 def files_of(message: Node) -> list[dict[str, Any]]:
@@ -106,14 +106,16 @@ class _Reader(Blocks):
         return trace("huddle", joined(about, "; "))
 
     def _body(self, message: Node) -> str:
-        text = self.mrkdwn(string(message, "text"))
-        blocks = nodes(message, "blocks")
+        text, blocks = string(message, "text"), nodes(message, "blocks")
+        if not blocks:
+            return self.mrkdwn(text)
         shown = self.blocks(blocks)
-        if blocks and all(map(is_own, blocks)):  # its `text` is only their notification
+        if not shown and all(map(is_own, blocks)):  # its `text` is only their notification
             return ""
         # Beside these blocks, `text` is a copy or a notification. In an alert it may say more.
         if any(block.get("type") in ("rich_text", "markdown") for block in blocks) and shown:
             return shown
+        text = self.mrkdwn(text)
         return shown if _repeats(text, shown) else joined([text, shown], "\n\n")
 
     def _attachment(self, attachment: Node) -> str:

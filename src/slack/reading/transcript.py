@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from src.core.files import Attachment
@@ -18,15 +19,21 @@ from src.slack.job_context import JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.fields import nodes
 from src.slack.reading.shown_links import shown_links
-from src.slack.reading.text import describe_file, files_of, mentioned_ids, read_message
+from src.slack.reading.text import describe_file, files_of, read_message, read_with_names
 from src.store.conversations import UserInput
 from src.turn import prompt
 
 _MAX_CHANNEL_NAMES = 10
 
 
+class _Reading(Struct, frozen=True):
+    body: Json
+    text: str
+    names: dict[str, str | None]  # by id, as they were then
+
+
 class Transcript:
-    """It remembers the names that it has looked up."""
+    """It remembers the names that it has looked up, and the messages that it has read."""
 
     def __init__(
         self, context: JobContext, audience: Audience, asker: Person, bot_user: str
@@ -36,13 +43,14 @@ class Transcript:
         self._names = {bot_user: "assistant", asker.id: asker.name}
         # A person's id lets the answer mention them. Channels and groups get theirs in `markup`.
         self._mentions = {bot_user: "assistant", asker.id: f"{asker.name} ({asker.id})"}
+        self._readings: dict[str, _Reading] = {}  # by `ts`
 
     def learn_names(self, messages: Sequence[SlackMessage]) -> None:
         """Look up, all at once, the names that these messages need. The newest count most."""
         wanted = dict.fromkeys(
             id
             for message in reversed(messages)
-            for id in (message.user, *mentioned_ids(message.body))
+            for id in (message.user, *self._reading(message.ts, message.body).names)
             if id and id not in self._mentions
         )
         channels = [id for id in wanted if id[0] in "CG"][:_MAX_CHANNEL_NAMES]
@@ -73,7 +81,19 @@ class Transcript:
         return message.user == self.bot_user
 
     def text(self, message: SlackMessage) -> str:
-        return read_message(self._body(message), self._mentions)
+        body = self._body(message)
+        reading = self._reading(message.ts, body)
+        if any(self._mentions.get(id) != name for id, name in reading.names.items()):
+            reading = self._read(message.ts, body)
+        return reading.text
+
+    def newest_that_fit(self, messages: Sequence[SlackMessage], limit: int) -> list[SlackMessage]:
+        """Roughly, and without reading more of a long thread than is kept."""
+        for count, message in enumerate(reversed(messages)):
+            limit -= min(len(self._reading(message.ts, message.body).text), limit // 3 + 1000) + 60
+            if limit < 0:
+                return list(messages[len(messages) - max(count, 1) :])
+        return list(messages)
 
     def text_for_people(self, message: SlackMessage) -> str:
         """Without the ids that the model is given."""
@@ -120,6 +140,15 @@ class Transcript:
         known = message.username or self._names.get(message.user) or message.profile_name
         return known or message.user or "an app"
 
+    def _reading(self, ts: str, body: Json) -> _Reading:
+        """It may have been read before its names were known."""
+        known = self._readings.get(ts)
+        return known if known and known.body is body else self._read(ts, body)
+
+    def _read(self, ts: str, body: Json) -> _Reading:
+        self._readings[ts] = reading = _Reading(body, *read_with_names(body, self._mentions))
+        return reading
+
     def _body(self, message: SlackMessage) -> Json:
         """Slack unfurls a link to a message for the bot, even if others here may not open it."""
 
@@ -133,12 +162,3 @@ class Transcript:
         if not isinstance(attached, list):
             return message.body
         return message.body | {"attachments": list(filter(is_shown, attached))}
-
-
-def newest_that_fit(messages: Sequence[SlackMessage], limit: int) -> list[SlackMessage]:
-    """Roughly, and without reading more of a long thread than is kept."""
-    for count, message in enumerate(reversed(messages)):
-        limit -= min(len(read_message(message.body, {})), limit // 3 + 1000) + 60
-        if limit < 0:
-            return list(messages[len(messages) - max(count, 1) :])
-    return list(messages)
