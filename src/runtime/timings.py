@@ -30,6 +30,7 @@ class Timings(Struct, frozen=True, kw_only=True):
     quickest_follow_up: float = 1  # no reply can overtake a mention that is noted so soon
     late_files: float = 1.5  # that a first word waits to learn whether its mention had files
     rights_max_age: float = 60
+    rights_patience: float = 30  # that a tool waits out an outage for, to learn who may see what
     history_read: float = 45  # after that, a read says what it has left out
     search_scan: float = 10  # the same, for a search through recent history
     file_processing: float = 4  # for a file that has no address yet

@@ -37,6 +37,7 @@ IMPATIENT = {
     "fresh_job": 50,
     "slack_patience": 0,
     "slack_rate_window": 0,
+    "rights_patience": 0,
     "table_rest": 0,
 }  # an outage fails a try
 SHORT_LEASE = {"lease": 3, "renew_every": 0.2, "stop_poll": 0.1}  # for a test that kills a process

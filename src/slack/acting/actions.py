@@ -40,7 +40,7 @@ class SlackActions:
 
     def destination(self, to: str) -> Destination:
         with _explained():
-            found = self._either(to.strip(), self._member(self._asker.person.id))
+            found = self._either(to.strip(), self._audience.member(self._asker.person.id))
         if not admission.channel_allowed(self._context.settings, found.channel):
             raise ToolError(f"The bot's operator has not allowed it in {found.name}.")
         return found
@@ -70,9 +70,7 @@ class SlackActions:
                 return channel
         found, asker = self._workspace.find_channel(channel), self._asker.person.id
         with _explained():
-            if at and not Audience(self._context, Place(at.channel, asker, at.id == asker)).find(
-                found.id
-            ):
+            if at and not self._audience.at(_place_of(at, asker)).find(found.id):
                 raise ToolError(f"That cannot be shown to everyone who reads {at.name}.")
         if not found.has_bot:
             raise ToolError("Invite the bot to that channel first.")
@@ -126,7 +124,7 @@ class SlackActions:
         is_self = to.strip("<@> ").partition("|")[0] == asker.id
         if not (is_self or asker.is_full_member(installation)):
             raise ToolError(_OWN_CHANNELS_ONLY)
-        member = self._member(self._workspace.find_person(to).id)
+        member = self._audience.member(self._workspace.find_person(to).id)
         if member.is_bot or member.has_left or member.is_outsider(installation):
             raise ToolError(f"{member.name} cannot be written to: only colleagues can.")
         channel = self._slack.conversations_open(users=member.id)["channel"]["id"]
@@ -135,8 +133,9 @@ class SlackActions:
         name = f"{member.name} ({', '.join(about)})" if about else member.name
         return Destination(member.id, name, channel)
 
-    def _member(self, id: str) -> Member:
-        return self._directory.look_up([id])[id]
+
+def _place_of(destination: Destination, asker: str) -> Place:
+    return Place(destination.channel, asker, direct=destination.id == asker)
 
 
 @contextlib.contextmanager

@@ -81,6 +81,7 @@ class _Known(Struct):
     address: str = ""
     channels: dict[str, tuple[float, Channel]] = {}  # those in which the bot was asked
     groups: tuple[float, dict[str, str]] | None = None
+    heard: dict[str, float] = {}  # when each kind of event about people was last handed over
 
 
 @functools.cache
@@ -145,6 +146,10 @@ class Directory:
             if id not in found:
                 raise self._unknown.get(id) or SlackError("unreachable")
         return found
+
+    def forget_outages(self) -> None:
+        """Ask again for those whom Slack did not give just then."""
+        self._unknown = {id: e for id, e in self._unknown.copy().items() if not e.retryable}
 
     def known_since(self, ids: Iterable[str]) -> float:
         """When the oldest of these remembered profiles was asked for."""

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from src.core.people import Place
+from src.runtime.deadline import Deadline, Interrupted
 from src.slack.api.client import Json, SlackError, paged
+from src.slack.api.directory import Member
 from src.slack.api.roster import is_public
 from src.slack.job_context import JobContext
 from src.slack.reading import room
 
 T = TypeVar("T")
+_FIRST_PAUSE = 0.25
 
 
 class Audience:
@@ -26,6 +29,25 @@ class Audience:
         self._max_age = context.settings.timings.rights_max_age
         self._found: dict[str, tuple[float, Any]] = {}
         self._locks: dict[str, threading.Lock] = {}
+        self._work: Deadline | None = None
+
+    def be_patient(self, work: Deadline) -> None:
+        """From now on, wait out a passing fault: a tool is refused if its rights are unknown."""
+        self._work = work
+        self._context.directory.forget_outages()
+        for name, (_, found) in self._found.copy().items():
+            if isinstance(found, SlackError):
+                del self._found[name]
+
+    def at(self, place: Place) -> "Audience":
+        """Another place's, as patient as this one."""
+        other = Audience(self._context, place)
+        other._work = self._work
+        return other
+
+    def member(self, id: str) -> Member:
+        """Fresh enough for rights. Whether the profile may be shown is for the caller to ask."""
+        return self._patiently(lambda: self._context.directory.look_up([id])[id])
 
     def may_see(self, channel: Json | None) -> bool:
         try:
@@ -77,12 +99,33 @@ class Audience:
     def _recently(self, name: str, find: Callable[[], tuple[float, T]]) -> T:
         """Found out anew when it is too old to decide on. A failure is remembered as long."""
         with self._locks.setdefault(name, threading.Lock()):
-            if (now := time.time()) - self._found.get(name, (0, None))[0] >= self._max_age:
+            found: T | SlackError
+            at, found = self._found.get(name, (0, None))
+            if time.time() - at >= self._max_age:
                 try:
-                    self._found[name] = find()
+                    at, found = self._patiently(find)
                 except SlackError as error:
-                    self._found[name] = now, error
-            found: T | SlackError = self._found[name][1]
+                    at, found = time.time(), error
+                self._found[name] = at, found
         if isinstance(found, SlackError):
             raise found
         return found
+
+    def _patiently(self, find: Callable[[], T]) -> T:
+        """No wait takes more than half of the turn's time: the model has yet to answer."""
+        give_up_at = time.monotonic() + self._context.settings.timings.rights_patience
+        pause = _FIRST_PAUSE
+        while True:
+            try:
+                return find()
+            except SlackError as error:
+                wait, pause = error.retry_after or pause, pause * 2
+                if not (error.retryable and self._work):
+                    raise
+                if wait >= min(give_up_at - time.monotonic(), self._work.remaining() / 2):
+                    raise
+                try:
+                    self._work.sleep(wait)
+                except Interrupted:
+                    raise error from None
+                self._context.directory.forget_outages()

@@ -46,7 +46,7 @@ class People:
 
     def _with_id(self, id: str) -> list[Member]:
         try:
-            return list(self._directory.look_up([id]).values())
+            return [self._audience.member(id)]
         except SlackError as error:
             if error.code == "user_not_found":
                 return []

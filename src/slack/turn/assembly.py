@@ -101,6 +101,7 @@ def load_and_run(
         *memos.as_messages(recalled.memos),
         *earlier.messages,
     ]
+    audience.be_patient(attempt.work)
     spawn(remembering.note_start, context, question)
     result = runner.run(tools, before, start.checkpoint, hooks)
     if fuller := check.start_over_from:
