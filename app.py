@@ -17,7 +17,7 @@ from src import mcp
 from src.config import Settings
 from src.jobs import lambda_queue, mailbox
 from src.jobs.services import Services
-from src.jobs.types import ChannelChanged, GuestSeen, Job, Question, Scheduled
+from src.jobs.types import ChannelChanged, Job, PersonChanged, Question, Scheduled
 from src.mcp import pages
 from src.runtime import log
 from src.runtime.deadline import Deadline
@@ -129,7 +129,7 @@ def listen(services: Services) -> App:
     @app.event("channel_unarchive")
     @app.event("channel_deleted")
     def on_roster_event(body: Json, ack: Ack) -> None:
-        hand_over(roster_events.job_for(body), ack)
+        hand_over(roster_events.job_for(body, settings), ack)
 
     @app.command(events.ANY)
     def on_command(body: Json, ack: Ack) -> None:
@@ -176,7 +176,7 @@ def _do(context: JobContext, gave_up: bool) -> None:
     with deadline.owning_threads(services.settings.timings.join_grace):
         if isinstance(job, Question):
             pipeline.answer(context, job, gave_up=gave_up)
-        elif isinstance(job, GuestSeen | ChannelChanged):
+        elif isinstance(job, PersonChanged | ChannelChanged):
             roster.note(context.slack, services.table, job)
         else:
             controls.handle(context, job, gave_up=gave_up)

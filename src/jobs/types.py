@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from src.core.people import Place, now_ts
 
@@ -48,6 +49,22 @@ class _Job(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     @property
     def place(self) -> Place:
         return Place(self.channel, self.sender.id, self.direct, self.thread_ts)
+
+    def question(
+        self, key: str, trigger: "Trigger", thread: str | None = None, **differences: object
+    ) -> "Question":
+        """The sender's, at this time and in this channel, asked and answered in `thread`."""
+        same = Question(
+            key=key,
+            channel=self.channel,
+            sender=self.sender,
+            ts=self.ts,
+            installation=self.installation,
+            thread_ts=thread,
+            reply_to=thread,
+            trigger=trigger,
+        )
+        return replace(same, **differences)
 
 
 def message_key(channel: str, ts: str) -> str:
@@ -252,8 +269,10 @@ class Opened(_Job, frozen=True, kw_only=True):
     """Somebody has opened the bot's Messages tab, in agent view."""
 
 
-class GuestSeen(_Job, frozen=True, kw_only=True):
-    """The sender has joined the workspace as a guest, or is one now."""
+class PersonChanged(_Job, frozen=True, kw_only=True):
+    """Somebody has joined the workspace, or their profile has changed. Only a guest is named."""
+
+    event: str  # its type
 
 
 class ChannelChanged(_Job, frozen=True, kw_only=True):
@@ -279,4 +298,4 @@ class ShortcutUsed(_Job, frozen=True, kw_only=True):
 
 ViewJob = HomeOpened | ViewUsed | ShortcutUsed
 Control = Command | Click | Reaction | MessageRevised | ThreadReply | StopPressed | Opened | ViewJob
-Job = Question | Control | GuestSeen | ChannelChanged
+Job = Question | Control | PersonChanged | ChannelChanged

@@ -18,10 +18,11 @@ class Listing(Struct, frozen=True, omit_defaults=True):
 
 
 class Guests(Struct, frozen=True, omit_defaults=True):
+    """They are listed only while events are known to keep the list current."""
+
     seen: dict[str, int] = {}  # when each was last known not to be a full member
     whole: Listing = Listing()  # the last pass that came to its end
     under_way: Listing | None = None
-    follows_events: bool = False  # without them, a new guest would be missing until the next pass
     changed_at: float = 0  # by an event
 
 
@@ -60,6 +61,7 @@ class Roster:
         self.joined = Records(table, "joined-channels", JoinedChannels)
         self.pages = Records(table, "channel-page", list[Channel])
         self.rooms = Records(table, "room", VettedRoom)
+        self.heard = Records(table, "heard", float)  # by an event's type: when one last came
 
 
 def page_key(listing: Listing, number: int) -> str:

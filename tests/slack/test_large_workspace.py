@@ -6,7 +6,6 @@ import pytest
 
 from src.slack.api import directory
 from tests.scripts import calls_to, result_of
-from tests.stack.slack.server import FIRST_SCOPES
 
 
 @pytest.fixture
@@ -16,7 +15,11 @@ def large(world):
     return world
 
 
-def listed(world):
+def listed(world, events=("team_join", "user_change")):
+    if "team_join" in events:
+        tell(world, world.slack.team_join("UNEW0", "Newcomer"))
+    if "user_change" in events:
+        tell(world, world.slack.user_change("U02"))
     for _ in range(2):
         world.tick()
         world.slack.skip(60)
@@ -51,12 +54,20 @@ def test_the_room_of_everyone_follows_who_is_a_guest(large):
     assert not calls_to(large, "users.list") + calls_to(large, "conversations.list")
 
 
-def test_without_the_events_no_stored_list_is_relied_on(large):
-    large.slack.scopes = set(FIRST_SCOPES)
-    listed(large)
+@pytest.mark.parametrize("events", [(), ("team_join",), ("user_change",)])
+def test_without_both_events_no_stored_list_is_relied_on(large, events):
+    assert "usergroups:read" in large.slack.scopes
+    listed(large, events)
     large.slack.user_change("UP19620", is_restricted=True)
     assert "guests or outside people" in read(large, asked_in="CP04990")
     assert "rate limit" in read(large)
+
+
+def test_members_changing_their_status_start_one_job(world):
+    for user in ("U01", "U02", "U03"):
+        tell(world, world.slack.user_change(user))
+    assert len(world.functions.events) == 1
+    assert "U01" not in str([world.functions.events, world.table.items()])
 
 
 def test_names_follow_events(large):
@@ -87,6 +98,30 @@ def test_a_person_is_found_by_name(large):
 def test_a_rate_limit_is_not_a_missing_channel(world, method, channel):
     world.slack.fail(method, 429, times=math.inf, retry_after=40)
     assert "rate limit, which lifts in 40 s" in read(world, channel)
+
+
+@pytest.mark.parametrize("how", [503, "cut", "ratelimited"])
+@pytest.mark.parametrize(
+    ("method", "asked_in"),
+    [("conversations.members", "C01"), ("users.info", "C01"), ("users.info", "D01")],
+)
+def test_a_tool_waits_out_a_passing_fault_to_learn_its_rights(
+    make_world, wiki, method, asked_in, how
+):
+    servers = {"wiki": wiki.config(no_approval=["search"])}
+    world = make_world(timings={"slack_patience": 0}, MCP_SERVERS=servers)
+    # More often than the tries that each look-up makes anyway.
+    times = {"C01": 12, "D01": 4}[asked_in] if method == "users.info" else 1
+    world.slack.fail(method, how, times=times)
+    result_of(world, "wiki__search", where={"channel": asked_in}, query="a")
+    assert len(wiki.calls) == 1
+
+
+def test_a_question_does_not_wait_for_rights_that_no_tool_needs(make_world):
+    world = make_world(timings={"slack_patience": 0})
+    world.slack.fail("conversations.members", 503, times=math.inf)
+    assert world.ask("What is <#C02> for?").shown == "Hello."
+    assert len(calls_to(world, "conversations.members")) == 1
 
 
 def test_a_guest_is_named_as_the_reason_whatever_was_asked_for(world):

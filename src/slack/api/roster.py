@@ -8,11 +8,10 @@ from slack_sdk.web import SlackResponse
 
 from src.core.people import Channel
 from src.core.text import one_line
-from src.jobs.types import ChannelChanged, GuestSeen, Installation
+from src.jobs.types import ChannelChanged, Installation, PersonChanged
 from src.runtime import log
 from src.slack.api.client import Json, Slack, SlackError, next_cursor
 from src.slack.api.directory import Member
-from src.slack.api.scopes import GRANTED_WITH_ROSTER_EVENTS
 from src.store.roster import (
     KEPT_SECONDS,
     ChannelChange,
@@ -23,10 +22,13 @@ from src.store.roster import (
     Roster,
     page_key,
 )
-from src.store.table import Table, TableError
+from src.store.table import DAY, Table, TableError
 
 RELIST_SECONDS = 3600
 JOINED_SECONDS = 600
+# Slack does not tell an app which events it gets, so one of each has to have come lately.
+_GUEST_EVENTS = ("team_join", "user_change")
+_HEARD_SECONDS = 30 * DAY
 _PAGES_PER_TICK = 16  # of the 20 a minute that Slack allows; the rest are left for questions
 _PURPOSE_CHARS = 80  # so that a page of 999 fits an item
 
@@ -50,14 +52,15 @@ def refresh(slack: Slack, table: Table) -> None:
             log.info("roster.postponed", step=step.__name__, cause=type(error).__name__)
 
 
-def note(slack: Slack, table: Table, job: GuestSeen | ChannelChanged) -> None:
+def note(slack: Slack, table: Table, job: PersonChanged | ChannelChanged) -> None:
     """Safe to repeat, and in any order. Raises if it should be tried again."""
     roster, now = Roster(table), time.time()
-    if isinstance(job, GuestSeen):
-        return _change_guests(
-            roster,
-            lambda old: replace(old, seen=old.seen | {job.sender.id: int(now)}, changed_at=now),
-        )
+    if isinstance(job, PersonChanged):
+        if job.sender.id:
+            guest = {job.sender.id: int(now)}
+            _change_guests(roster, lambda old: replace(old, seen=old.seen | guest, changed_at=now))
+        roster.heard.update(job.event, lambda _: now, ttl=_HEARD_SECONDS)
+        return None
     channel = None
     try:
         raw = slack.conversations_info(channel=job.channel)["channel"]
@@ -100,11 +103,10 @@ def _list_guests(slack: Slack, roster: Roster) -> None:
     stored = roster.guests.get(Roster.KEY) or Guests()
     if not _is_due(stored):
         return None
+    if not all(map(roster.heard.get, _GUEST_EVENTS)):  # a new guest could be missing from it
+        return None
     bot = slack.auth_test()
     installation = Installation(bot["user_id"], bot["team_id"], bot.get("enterprise_id"))
-    follows_events = GRANTED_WITH_ROSTER_EVENTS in bot.headers.get("x-oauth-scopes", "")
-    if not follows_events:  # the list could not be relied on
-        return _change_guests(roster, lambda _: Guests(whole=Listing(int(time.time()))))
     found: dict[str, int] = {}
 
     def take(_: Listing, page: SlackResponse) -> None:
@@ -116,7 +118,7 @@ def _list_guests(slack: Slack, roster: Roster) -> None:
         if listing.cursor:
             return replace(old, seen=old.seen | found, under_way=listing)
         seen = {id: at for id, at in (old.seen | found).items() if at >= listing.began}
-        return Guests(seen, listing, None, follows_events, old.changed_at)
+        return Guests(seen, listing, None, old.changed_at)
 
     listing = _go_on(stored, slack.users_list, take)
     return _change_guests(roster, moved_on)

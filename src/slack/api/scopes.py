@@ -14,10 +14,6 @@ class Need(Struct, frozen=True):
     when: Callable[[Settings], bool] = lambda _: True
 
 
-# Slack does not tell an app which events it gets. This scope entered the manifest with the events
-# that keep the roster current.
-GRANTED_WITH_ROSTER_EVENTS = "usergroups:read"
-
 NEEDS = (
     Need("", methods="auth.test"),
     Need("commands"),  # `/ai`, and the message shortcut

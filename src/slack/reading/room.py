@@ -52,7 +52,7 @@ def vet(context: JobContext, place: Place) -> tuple[float, bool]:
 
 def _in_doubt(directory: Directory, ids: list[str], guests: Guests) -> list[str]:
     """Those whose profiles have to be read. For many, a listing has fetched them ahead."""
-    if guests.follows_events and time.time() - guests.whole.began < 3 * RELIST_SECONDS:
+    if time.time() - guests.whole.began < 3 * RELIST_SECONDS:
         return [id for id in ids if id in guests.seen]
     if len(ids) > _ONE_BY_ONE:
         directory.everyone()
