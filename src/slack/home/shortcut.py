@@ -1,7 +1,7 @@
 """The message shortcut: a form about one message, whose answer then takes the form's place."""
 
 from src.core.text import one_line
-from src.jobs.types import AskedAbout, Question, RawMessage, ShortcutUsed, ViewUsed
+from src.jobs.types import AskedAbout, RawMessage, ShortcutUsed, ViewUsed
 from src.notices import notice
 from src.slack.api.message import SlackMessage
 from src.slack.inbound import admission
@@ -55,14 +55,9 @@ def ask(context: JobContext, asker: Asker, job: ViewUsed) -> None:
         return
     preset = _PRESETS.get(job.action)
     instruction = notice(f"shortcut.{preset}", asker.language) if preset else job.value
-    question = Question(
-        key=f"asked:view:{job.modal}",  # one answer, however many buttons are pressed
-        channel=channel,
-        sender=job.sender,
-        ts=job.ts,
-        trigger=AskedAbout(instruction, message, job.modal),
-    )
-    context.hand_over(question)
+    key = f"asked:view:{job.modal}"  # one answer, however many buttons are pressed
+    trigger = AskedAbout(instruction, message, job.modal)
+    context.hand_over(job.question(key, trigger, channel=channel))
 
 
 def say(context: JobContext, asker: Asker, modal: str, words: str) -> None:

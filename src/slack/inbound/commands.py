@@ -14,7 +14,7 @@ from src.core.files import Files
 from src.core.messages import Message
 from src.core.people import Place
 from src.core.text import shorten
-from src.jobs.types import Click, Command, Commanded, Control, Question
+from src.jobs.types import Click, Command, Commanded, Control
 from src.notices import notice
 from src.slack.api.client import Json, SlackError
 from src.slack.api.directory import MAX_LOOKUPS, NAME_SECONDS
@@ -131,16 +131,8 @@ class _SlackFront:
             raise Refusal(notice("command.no_direct_messages", language))
         key = f"asked:{job.key}"
         root = self._post_root(channel, key, self.plain(typed))
-        question = Question(
-            key=key,
-            channel=channel,
-            sender=job.sender,
-            ts=root,
-            installation=job.installation,
-            trigger=Commanded({"text": typed, "files": self._attached}),
-            reply_to=root,
-        )
-        context.hand_over(question)
+        trigger = Commanded({"text": typed, "files": self._attached})
+        context.hand_over(job.question(key, trigger, channel=channel, ts=root, reply_to=root))
         is_in_sight = channel == job.channel and not job.thread_ts
         return CommandReply("" if is_in_sight else notice("command.asked", language))
 

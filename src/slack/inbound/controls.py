@@ -12,7 +12,6 @@ from src.jobs.types import (
     HomeOpened,
     MessageRevised,
     Opened,
-    Question,
     Reacted,
     Reaction,
     StopPressed,
@@ -131,18 +130,8 @@ def _ask_about_message(context: JobContext, job: Reaction) -> None:
     same = (who for name, (_, who) in message.reactions.items() if name.split("::")[0] == job.emoji)
     if next((user for users in same for user in users), job.sender.id) != job.sender.id:
         return  # it runs for the first to add it, and again if they add it anew
-    root = message.thread_ts or job.message_ts
-    question = Question(
-        key=f"asked:{job.key}",
-        channel=job.channel,
-        sender=job.sender,
-        ts=job.ts,
-        installation=job.installation,
-        thread_ts=root,
-        reply_to=root,
-        trigger=Reacted(instruction_for(job.emoji, context.settings) or "", message.body),
-    )
-    context.hand_over(question)
+    trigger = Reacted(instruction_for(job.emoji, context.settings) or "", message.body)
+    context.hand_over(job.question(f"asked:{job.key}", trigger, message.thread_ts or message.ts))
 
 
 def _suggest_prompts(context: JobContext, asker: Asker, job: Opened) -> None:

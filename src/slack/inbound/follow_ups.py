@@ -28,18 +28,8 @@ def consider(context: JobContext, reply: ThreadReply) -> None:
     if thread and _has_the_floor(
         thread[:-1], reply, asked, context.directory.installation.bot_user
     ):
-        question = Question(
-            key=reply.key,
-            channel=reply.channel,
-            sender=reply.sender,
-            ts=reply.ts,
-            installation=reply.installation,
-            thread_ts=reply.thread_ts,
-            reply_to=reply.thread_ts,
-            action_token=reply.action_token,
-            trigger=Posted(thread[-1].body, is_follow_up=True),
-        )
-        context.hand_over(question)
+        trigger, token = Posted(thread[-1].body, is_follow_up=True), reply.action_token
+        context.hand_over(reply.question(reply.key, trigger, reply.thread_ts, action_token=token))
 
 
 def recover(context: JobContext, mention: Question) -> None:
