@@ -6,9 +6,9 @@ import json
 import os
 import re
 import sys
-import time
 
 import pytest
+from msgspec.structs import replace
 
 from src.cli import ask
 from src.runtime.tasks import spawn
@@ -138,15 +138,15 @@ def test_not_even_an_admin_decides_for_the_asker(world, wiki):
 
 
 @pytest.mark.parametrize(("minutes", "words"), [(31, "has expired"), (61, "no longer open")])
-def test_a_request_expires(world, wiki, monkeypatch, minutes, words):
-    world.ask("Create a page")
+def test_a_request_expires(world, wiki, stored, minutes, words):
+    turn = world.ask("Create a page")
     card, _ = card_in(world)
-    world.functions.deliveries = 0
+    item = stored.read(f"approval#C01:{turn.message.ts}")
+    record = json.loads(item.data)
+    record["open_until"] -= minutes * 60
+    aged = replace(item, data=json.dumps(record), expire_at=item.expire_at - minutes * 60)
+    assert stored.write(aged, item.revision)
     world.click(card, "approve")
-    world.functions.deliveries = 1
-    monkeypatch.setattr(time, "time", lambda now=time.time: now() + minutes * 60)
-    world.run(world.functions.events[-1])
-    world.settle()
     assert words in card.shown + str(told(world))
     assert not wiki.calls and len(world.models.prompts) == 1
 

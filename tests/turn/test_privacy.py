@@ -169,6 +169,43 @@ def test_a_paused_question_follows_its_edit_or_deletion(world, channel, text):
         assert "no longer open" in "".join(m.shown for m in world.slack.private + turn.replies)
 
 
+@pytest.mark.parametrize("threaded", [False, True])
+@pytest.mark.parametrize("channel", ["C01", "D01"])
+@pytest.mark.parametrize("text", [None, "Every day, with ZEBRA"])
+def test_an_approval_follows_what_changed_while_its_turn_ran(world, channel, text, threaded):
+    root, release = world.ask("Hi", channel=channel) if threaded else None, threading.Event()
+    in_hops(world, Say(calls=[DAILY], hold=(0, release)), Say("Set."))
+    turn = world.send(world.compose("Every day, with WALNUT", channel=channel, thread=root))
+    world.until(lambda: len(world.models.prompts) > threaded)
+    world.revise(turn, text)
+    world.functions.idle(about="MessageRevised")
+    release.set()
+    world.settle()
+    assert "WALNUT" not in stored(world)
+    if text:
+        world.click(card(world), "approve")
+        assert "ZEBRA" in seen(world) and "Scheduled" in world.models.prompts[-1].results[0]
+
+
+@pytest.mark.parametrize("how", ["colleague", "reaction", "direct"])
+def test_an_approval_forgets_an_earlier_message_that_its_turn_had_read(make_world, how):
+    world = make_world(REACTION_PROMPTS={"eyes": "Check this daily"})
+    if how == "direct":
+        secret, where = world.ask("the key is WALNUT", channel="D01"), {"channel": "D01"}
+    else:
+        where = {"thread": world.slack.add("C01", "U01", "Topic")}
+        secret = world.slack.add("C01", "U02", "the key is WALNUT", where["thread"])
+    in_hops(world, Say(calls=[("search_web", {"query": "WALNUT"})]), Say(calls=[DAILY]))
+    if how == "reaction":
+        world.react(secret, "eyes")
+    else:
+        world.ask("Check it daily", **where)
+    assert card(world)
+    world.revise(secret)
+    world.settle()
+    assert "WALNUT" not in stored(world)
+
+
 @pytest.mark.parametrize("channel", ["C01", "D01"])
 def test_decided_approvals_follow_each_edit_and_deletion(make_world, channel):
     world = make_world(timings={"correction_window": 0})

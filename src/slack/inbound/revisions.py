@@ -5,12 +5,15 @@ from msgspec.structs import replace
 from src.core.people import Place
 from src.jobs.mailbox import Mailbox
 from src.jobs.types import MessageRevised
+from src.runtime import log
+from src.slack.api.client import SlackError
 from src.slack.api.message import SlackMessage
 from src.slack.job_context import Asker, JobContext
 from src.slack.reading.audience import Audience
 from src.slack.reading.transcript import Transcript
 from src.slack.turn import approval, corrections
-from src.store.conversations import Conversation, Remembered, Revision, UserInput
+from src.store.conversations import Conversation, Remembered, Revision, StoredTurn, UserInput
+from src.store.table import TableError
 
 
 def concerns_the_bot(context: JobContext, job: MessageRevised) -> bool:
@@ -19,21 +22,44 @@ def concerns_the_bot(context: JobContext, job: MessageRevised) -> bool:
 
 
 def apply(context: JobContext, asker: Asker, job: MessageRevised) -> None:
+    thread = Conversation(context.table, context.settings, _thread_of(job))
+    turns = thread.turns()
     if job.direct:
         _revise_direct(context, asker, job)
     if not (job.direct and job.thread_ts) and _holds_thread(context, job):
-        thread = Conversation(context.table, context.settings, _thread_of(job))
         thread.outdate(job.message_ts, float(job.ts))
-    _revise_unfinished(context, asker, job)
+    _revise_unfinished(context, asker, job, turns)
     if corrections.is_one(context, job):
         corrections.answer_again(context, job.message_ts, job.thread_ts, by_edit=True)
 
 
-def _revise_unfinished(context: JobContext, asker: Asker, job: MessageRevised) -> None:
+def catch_up(context: JobContext, asker: Asker, paused: approval.Approval, began: float) -> None:
+    """For a turn that has just been paused. What changed while it ran found no approval to revise.
+
+    Each side writes before it looks for the other, so one of them always finds it.
+    """
+    place, turn = paused.question.place, paused.checkpoint.turn
+    try:
+        known = Conversation(context.table, context.settings, place).read()
+        for ts, revision in known.revisions.items():
+            if revision.noted_at > turn.revised_at and ts <= turn.last_ts:
+                approval.revise(context.table, paused, ts, revision.edited)
+        for ts, at in known.outdated.items():
+            if at > began and ts <= turn.last_ts:
+                message = corrections.read_again(context, ts, place.thread)
+                edited = _as_input(context, asker, place, message) if message else None
+                approval.revise(context.table, paused, ts, edited)
+    except (SlackError, TableError) as error:  # the card is shown, and resuming looks again
+        log.failure("approval.not_revised", error)
+
+
+def _revise_unfinished(
+    context: JobContext, asker: Asker, job: MessageRevised, turns: list[StoredTurn]
+) -> None:
     """A question that waits in the mailbox, and a turn that is paused."""
     place, ts = job.place if job.direct else _thread_of(job), job.message_ts
     mailbox, message = Mailbox(context.services, place), None
-    paused = approval.holding(context.table, place, ts)
+    paused = approval.holding(context.table, place, ts, turns)
     if job.message is not None:
         is_held = paused or any(each.ts == ts for each in mailbox.waiting())
         # The job has no words in a channel, and elsewhere a later edit may have overtaken it.

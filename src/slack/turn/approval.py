@@ -11,6 +11,7 @@ Only the attempt that moves it to `started` runs the calls, so they run at most 
 
 import contextlib
 import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -33,7 +34,7 @@ from src.slack.api.client import SlackError
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks, cards
 from src.slack.reply.blocks import Content
-from src.store.conversations import UserInput
+from src.store.conversations import StoredTurn, UserInput
 from src.store.latest import latest_in
 from src.store.records import Records
 from src.store.table import Table, TableError
@@ -61,32 +62,36 @@ def find(table: Table, id: str) -> Approval | None:
     return _records(table).get(id)
 
 
-def holding(table: Table, place: Place, ts: str) -> list[Approval]:
-    """The person's paused turns that have that message of theirs, decided ones too."""
+def holding(table: Table, place: Place, ts: str, turns: Iterable[StoredTurn]) -> list[Approval]:
+    """The paused turns, decided ones too, that may have read the person's message.
+
+    Other people's are found through the `turns` that the conversation has stored.
+    """
     # The index may lag, so those with a known key do not wait to be listed.
     latest = latest_in(table, place)
-    keys = {message_key(place.channel, ts), *([latest.job] if latest else [])}
-    known = filter(None, (find(table, key) for key in keys))
-    found = {
-        each.question.key: each
-        for each in [*_records(table).listed_under(place.user), *known]
-        if each.question.channel == place.channel
-        and ts in (each.question.ts, *each.checkpoint.turn.sources)
-    }
-    return list(found.values())
+    keys = {turn.key for turn in turns if ts <= turn.last_ts}
+    keys |= {message_key(place.channel, ts), *([latest.job] if latest else [])}
+    known = (each for key in keys for each in _in_a_row(table, key))
+
+    def has_read(each: Approval) -> bool:
+        question, turn = each.question, each.checkpoint.turn
+        is_before = question.place.conversation == place.conversation and ts <= turn.last_ts
+        return question.channel == place.channel and (is_before or ts in turn.sources)
+
+    found = filter(has_read, [*_records(table).listed_under(place.user), *known])
+    return list({each.question.key: each for each in found}.values())
 
 
 def revise(table: Table, approval: Approval, ts: str, edited: UserInput | None) -> None:
     """After an edit or, with none, a deletion. The calls stay as the card shows them."""
 
-    def revised(old: Approval | None) -> Approval | None:
-        if old is None or (edited is None and ts == old.question.ts):
+    def revised(old: Approval) -> Approval | None:
+        turn = old.checkpoint.turn
+        if ts == turn.about or (edited is None and ts == old.question.ts):
             return None
-        turn = old.checkpoint.turn.rewritten({ts: edited})
-        return replace(old, checkpoint=replace(old.checkpoint, turn=turn))
+        return replace(old, checkpoint=replace(old.checkpoint, turn=turn.rewritten({ts: edited})))
 
-    question = approval.question
-    _records(table).update(question.key, revised, ttl=2 * OPEN_SECONDS, user=question.sender.id)
+    _update(table, approval.question, lambda old: old and revised(old))
 
 
 def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
@@ -96,10 +101,7 @@ def pause(table: Table, question: Question, checkpoint: Checkpoint) -> Approval:
         checkpoint=checkpoint.storable(),
         open_until=time.time() + OPEN_SECONDS,
     )
-    stored = _records(table).update(
-        question.key, lambda old: old or paused, ttl=2 * OPEN_SECONDS, user=question.sender.id
-    )
-    return stored or paused
+    return _update(table, question, lambda old: old or paused) or paused
 
 
 def card(approval: Approval, language: str) -> Content:
@@ -177,11 +179,22 @@ def resume(table: Table, id: str, attempt: str) -> Checkpoint | None:
     return approval.checkpoint.decided(approved=approval.state == "started")
 
 
+def _in_a_row(table: Table, key: str) -> Iterator[Approval]:
+    """A turn may pause again after each decision."""
+    while approval := find(table, key):
+        yield approval
+        key = _key_after(key)
+
+
+def _key_after(key: str) -> str:
+    return f"after:{key}"
+
+
 def _go_on(context: JobContext, approval: Approval) -> None:
     if approval.state != "pending":  # by whichever click: the next job's claim sees to "once"
         paused = approval.question
         trigger = Resumed(paused.key, paused.origin, paused.first_trigger)
-        context.hand_over(replace(paused, key=f"after:{paused.key}", trigger=trigger))
+        context.hand_over(replace(paused, key=_key_after(paused.key), trigger=trigger))
 
 
 def _may_be_allowed(approval: Approval) -> bool:
@@ -241,10 +254,14 @@ def _move(
             return old
         return replace(old, state=state, moved_by=by, allows=old.allows or allows)
 
-    question = approval.question
-    return _records(table).update(
-        question.key, moved, ttl=2 * OPEN_SECONDS, user=question.sender.id
-    )
+    return _update(table, approval.question, moved)
+
+
+def _update(
+    table: Table, question: Question, change: Callable[[Approval | None], Approval | None]
+) -> Approval | None:
+    kept_seconds, user = 2 * OPEN_SECONDS, question.sender.id
+    return _records(table).update(question.key, change, ttl=kept_seconds, user=user)
 
 
 def _records(table: Table) -> Records[Approval]:
