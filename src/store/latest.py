@@ -3,6 +3,7 @@
 import zlib
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from src.core.people import Place
 from src.store.records import Records
@@ -20,6 +21,7 @@ class LatestQuestion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reply_to: str | None = None
     wording: int = 0  # its `wording_of`
     repeatable: bool = False  # its turn is over, and a new one may simply take its place
+    silenced: tuple[str, ...] = ()  # the `ts` of the follow-ups since then that last got silence
 
 
 def wording_of(text: str) -> int:
@@ -53,6 +55,15 @@ def note_latest(table: Table, place: Place, new: LatestQuestion, *, ended: bool)
         key_of(place), newer, ttl=KEPT_SECONDS, user=place.user, likely_new=is_new
     )
     return is_first
+
+
+def note_silenced(table: Table, place: Place, silenced: tuple[str, ...]) -> None:
+    """The question before them stays the latest: `/ai retry` does not mean "thanks"."""
+
+    def noted(old: LatestQuestion | None) -> LatestQuestion | None:
+        return old and replace(old, silenced=silenced)
+
+    _records(table).update(key_of(place), noted, ttl=KEPT_SECONDS, user=place.user)
 
 
 def key_of(place: Place) -> str:

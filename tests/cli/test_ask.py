@@ -161,6 +161,15 @@ def test_a_conversation_on_a_terminal(models, terminal):
     assert terminal.process.wait(30) == 0
 
 
+def test_retry_on_a_terminal(models, terminal):
+    terminal.type("")
+    assert "no question of yours" in terminal.type("/ai retry\n")
+    models.script = lambda prompt: Say(error=(401, "bad key"))
+    terminal.type("Where do okapis live?\n")
+    models.script = lambda prompt: Say("In the Congo." if "okapis" in prompt.text else "What?")
+    assert "In the Congo." in terminal.type("/ai retry\n")
+
+
 def test_what_python_made_is_saved_in_the_current_folder(models, run):
     if obstacle := local.obstacle():
         pytest.skip(f"code cannot be confined here: {obstacle}")

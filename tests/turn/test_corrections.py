@@ -6,6 +6,7 @@ import pytest
 
 from tests.scripts import assert_clean, assert_whole, counted, says, uses
 from tests.stack.models import Say
+from tests.stack.slack import BOT
 
 
 def edit(world, turn, text):
@@ -36,6 +37,35 @@ def test_an_edit_is_answered_in_the_same_reply(world, channel, threaded):
     text = world.models.prompts[-1].text + str(world.table.items())
     assert "On QUAGGA" in world.models.prompts[-1].text
     assert "OKAPI" not in text and "ZEBRA" not in text
+
+
+@pytest.mark.parametrize("mentions", [False, True])
+def test_a_follow_up_that_got_silence_is_answered_once_it_is_a_question(world, mentions):
+    root = world.ask("Draft the note")
+    says(world, "", calls=[("stay_silent", {})])
+    thanks = world.send(world.compose_plain("thanks", thread=root))
+    world.settle()
+    world.revise(thanks, "thank you")
+    world.settle()
+    assert not thanks.replies
+    echo(world)
+    for word in ("OKAPI", "ZEBRA"):
+        world.revise(thanks, f"<@{BOT}> and {word}" if mentions else f"and {word}")
+        if mentions:
+            world.event(world.slack.app_mention(thanks.message))
+        world.settle()
+        assert root.shown == f"Hello.\nOn {word}."
+    assert len(world.models.prompts) == 5
+
+
+def test_retry_after_thanks_means_the_question_before(world):
+    root = world.ask("about OKAPI")
+    says(world, "", calls=[("stay_silent", {})])
+    world.send(world.compose_plain("thanks", thread=root))
+    world.settle()
+    echo(world)
+    world.ask("/retry", thread=root)
+    assert root.shown == "On OKAPI."
 
 
 @pytest.mark.parametrize("streams", [False, True])

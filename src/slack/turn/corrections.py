@@ -51,17 +51,8 @@ def retry(context: JobContext, request: str) -> bool:
         return False
     if journal.once(table, f"{job.key} repeatable", bool, lambda: latest.repeatable):
         return answer_again(context, latest.ts, latest.thread_ts, by_edit=False)
-    question = Question(
-        key=f"again:{job.key}",
-        channel=job.channel,
-        sender=job.sender,
-        ts=job.ts,
-        installation=job.installation,
-        thread_ts=latest.reply_to,
-        reply_to=latest.reply_to,
-        trigger=Commanded({"text": request}),
-    )
-    context.hand_over(question)
+    trigger = Commanded({"text": request})
+    context.hand_over(job.question(f"again:{job.key}", trigger, latest.reply_to))
     return True
 
 
@@ -72,22 +63,13 @@ def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit
         return False
     named = mentioned(message.body.get("text") or "")
     is_addressed = job.direct or context.directory.installation.bot_user in named
-    question = Question(
-        key=f"again:{job.key}",
-        redoes=message_key(job.channel, ts),
-        channel=job.channel,
-        sender=job.sender,
-        ts=ts,
-        installation=job.installation,
-        thread_ts=thread_ts,
-        reply_to=thread_ts or ts,
-        trigger=Posted(
-            message.body,
-            is_follow_up=by_edit and not is_addressed,
-            edited_at=job.ts if by_edit else "",
-        ),
+    trigger = Posted(
+        message.body,
+        is_follow_up=by_edit and not is_addressed,
+        edited_at=job.ts if by_edit else "",
     )
-    context.hand_over(question)
+    question = job.question(f"again:{job.key}", trigger, thread_ts, reply_to=thread_ts or ts)
+    context.hand_over(replace(question, ts=ts, redoes=message_key(job.channel, ts)))
     return True
 
 
@@ -107,6 +89,8 @@ def may_run(context: JobContext, question: Question) -> bool:
 
     def is_repeatable() -> bool:
         latest = latest_in(context.table, question.place)
+        if latest and question.ts in latest.silenced:
+            return True
         if latest is None or latest.key != question.redoes or not latest.repeatable:
             return False
         # Two events may tell of one edit.

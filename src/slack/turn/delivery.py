@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from src.core.links import KnownLinks
 from src.jobs.types import Posted, Resumed, Scheduled
 from src.slack.api.client import SlackError
+from src.slack.inbound import revisions
 from src.slack.job_context import Asker
 from src.slack.reading.conversation import fetch_thread
 from src.slack.reply import private
@@ -79,6 +80,10 @@ def deliver(
             turn = result.checkpoint.turn
             remembering.remember(attempt, replace(turn, posts=turn.posts + reply.posts))
         remembering.note_end(context, question, result)
+    elif result.outcome == Withdrawn("silent") and result.checkpoint:
+        remembering.note_silence(context, question, result.checkpoint.turn)
+    if paused:
+        revisions.catch_up(context, asker, paused, attempt.leases.claim.first_taken)
     shown_at, is_later = reply.first_words_at, question.key != question.origin
     first_words = shown_at - float(question.ts) if shown_at and not is_later else None
     report(context.table, question.key, question.sender.id, result, attempt.began, first_words)

@@ -10,7 +10,7 @@ from src.slack.inbound import follow_ups
 from src.slack.job_context import JobContext
 from src.slack.turn.attempt import Attempt
 from src.store.conversations import Conversation, StoredTurn
-from src.store.latest import LatestQuestion, note_latest, wording_of
+from src.store.latest import LatestQuestion, note_latest, note_silenced, wording_of
 from src.store.spans import extend_span
 from src.store.table import TableError
 from src.turn.outcome import Paused, Result
@@ -53,6 +53,12 @@ def note_end(context: JobContext, question: Question, result: Result) -> None:
         has_uploaded = any(file.by_bot for file in turn.files)
         repeatable = turn.sources == {question.ts} and not (has_acted or has_uploaded)
     _note(context, question, ended=True, repeatable=repeatable)
+
+
+def note_silence(context: JobContext, question: Question, turn: StoredTurn) -> None:
+    """So that an edit may yet make a question of it."""
+    with contextlib.suppress(TableError):
+        note_silenced(context.table, question.place, tuple(sorted(turn.sources)))
 
 
 def _note(context: JobContext, question: Question, *, ended: bool, repeatable: bool) -> bool:
