@@ -98,6 +98,32 @@ def test_a_message_that_has_joined_is_answered_if_the_first_is_deleted(world):
     assert answers(world) == [second.shown] == ["A1"]
 
 
+@pytest.mark.parametrize("acts_first", [False, True])
+def test_it_is_also_answered_after_an_effect_which_is_not_repeated(world, acts_first):
+    remind = ("schedule_task", {"prompt": "Call the bank", "in_minutes": 60})
+    hops = [remind, SEARCH] if acts_first else [SEARCH, remind]
+    release = threading.Event()
+
+    def script(prompt):
+        hop = len(world.models.prompts) - 1
+        if hop < len(hops):
+            return Say(calls=[hops[hop]], hold=(0, release))
+        return Say("On WALNUT." if "WALNUT" in prompt.text else "A1")
+
+    world.models.script = script
+    first = begin(world, "WALNUT", channel="D01")
+    second = leave(world, world.compose("Q1", channel="D01"))
+    world.revise(first)
+    world.functions.idle(about="MessageRevised")
+    release.set()
+    world.settle()
+    assert answers(world) == [second.shown] == ["A1"]
+    told = world.models.prompts[-1].results
+    assert ["call was made" in each for each in told] == ([] if acts_first else [True])
+    assert str(world.table.items()).count("Call the bank") == 1
+    assert "WALNUT" not in str(world.table.items())
+
+
 def test_messages_that_come_too_late_to_join_are_answered_next_and_together(world):
     release = hold_the_first(world)
     begin(world, "Q0", channel="D01")

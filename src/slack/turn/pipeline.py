@@ -20,7 +20,7 @@ from src.slack.job_context import Asker, JobContext
 from src.slack.reading import here
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
-from src.slack.turn import corrections, remembering
+from src.slack.turn import corrections, remembering, steering
 from src.slack.turn.assembly import load_and_run
 from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, is_answered, open_reply, unfinished
@@ -188,10 +188,11 @@ def _close(attempt: Attempt, mailbox: Mailbox, result: Result | None) -> None:
     """In an order in which a crash at any point loses no message and answers none twice."""
     context, question = attempt.context, attempt.question
     sources: set[str] = set()
-    if result and (checkpoint := result.checkpoint):
+    if result and result.outcome == Withdrawn("deleted"):
         # With a deleted question goes the answer, so what had joined it needs one of its own.
-        is_unanswered = result.outcome == Withdrawn("deleted") and not checkpoint.effects
-        sources = set() if is_unanswered else checkpoint.turn.sources
+        steering.pass_on_effects(attempt, result.checkpoint, mailbox)
+    elif result and result.checkpoint:
+        sources = result.checkpoint.turn.sources
     joined = [message_key(question.channel, ts) for ts in sorted(sources - {question.ts})]
     mailbox.mark_joined(joined)
     attempt.leases.claim.finish()

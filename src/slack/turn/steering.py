@@ -1,9 +1,13 @@
 """What the asker writes while their turn has a hop ahead joins it there."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 
-from src.core.links import KnownLinks
+from msgspec.structs import replace
+
+from src.core.links import KnownLinks, digests_in
+from src.core.messages import Message
 from src.jobs.mailbox import Mailbox
 from src.jobs.types import Posted, Question, Scheduled
 from src.runtime.tasks import spawn
@@ -12,8 +16,12 @@ from src.slack.api.files import SlackFiles
 from src.slack.job_context import JobContext
 from src.slack.reading.conversation import fetch_thread, recall
 from src.slack.reading.transcript import Transcript
+from src.slack.turn.attempt import Attempt
 from src.slack.turn.loading import message_of
+from src.store.claims import Claim
 from src.store.conversations import UserInput
+from src.store.table import TableError
+from src.turn.checkpoint import Checkpoint, Checkpoints
 
 JOINED_REACTION = "heavy_plus_sign"
 
@@ -80,3 +88,36 @@ class Steering:
             self._context.slack.reactions_add(
                 channel=joined.channel, timestamp=joined.ts, name=JOINED_REACTION
             )
+
+
+def pass_on_effects(attempt: Attempt, ended: Checkpoint | None, mailbox: Mailbox) -> None:
+    """The question is deleted. The first message that joined it goes on from what was done since.
+
+    Its job finds the checkpoint as a retry would, and so does none of that again.
+    """
+    table, lease = attempt.context.table, attempt.context.settings.timings.lease
+    with contextlib.suppress(TableError):
+        if (ended := ended or attempt.checkpoints.load()) is None:
+            return
+        sources = ended.turn.sources - {attempt.question.ts}
+        heir = next((each for each in mailbox.waiting() if each.ts in sources), None)
+        if heir and (start := _as_turn_of(heir, ended)).effects:
+            Checkpoints(table, heir.key, heir.sender.id).save(start)
+            if (claim := Claim(table, heir.key, lease)).take():
+                claim.release()
+
+
+def _as_turn_of(heir: Question, ended: Checkpoint) -> Checkpoint:
+    """Only the asker's messages and which effects there were: the rest may quote deleted words."""
+    turn, done = ended.turn.without_tool_data(), {result.call_id for result in ended.effects}
+    messages = []
+    for message in itertools.dropwhile(lambda each: each.source != heir.ts, turn.messages):
+        calls = tuple(call for call in message.calls if call.id in done)
+        results = tuple(result for result in message.results if result.call_id in done)
+        if message.source or calls or results:
+            messages.append(message if message.source else Message(message.role, calls + results))
+    said = {message.source: message.text for message in messages if message.source}
+    files = [file for file in turn.files if file.source in said]
+    links = [link for link in digests_in("\n".join(said.values())) if link in ended.turn.links]
+    own = replace(turn, key=heir.key, ts=heir.ts, typed=True, about="", posts=())
+    return Checkpoint(replace(own, messages=messages, files=files, links=links))
