@@ -1,6 +1,6 @@
 """Where a person may have the bot write for them: only where they could write themselves."""
 
-from src.slack.api.client import Json, Slack, SlackError, paged
+from src.slack.api.client import Json, Slack, paged, unless_refused
 from src.slack.api.directory import Member
 
 _EVERYONE = {"ra", "regular"}  # how Slack names the kinds of account, beside `admin` and `owner`
@@ -8,12 +8,9 @@ _EVERYONE = {"ra", "regular"}  # how Slack names the kinds of account, beside `a
 
 def is_member(slack: Slack, user: str, channel: str) -> bool:
     """Raises `SlackError` if a later try may tell."""
-    try:
+    with unless_refused():
         return user in paged(slack.conversations_members, "members", channel=channel, limit=999)
-    except SlackError as error:
-        if error.retryable:
-            raise
-        return False
+    return False
 
 
 def is_open_to(member: Member, channel: Json) -> bool:

@@ -134,6 +134,16 @@ class Slack(WebClient):
         )
 
 
+@contextlib.contextmanager
+def unless_refused() -> Iterator[None]:
+    """A refusal for good only ends the block. What a later try may get through is raised."""
+    try:
+        yield
+    except SlackError as error:
+        if error.retryable:
+            raise
+
+
 def next_cursor(page: SlackResponse) -> str:
     return (page["response_metadata"] or {}).get("next_cursor") or ""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from src.core.files import Attachment, FileError
-from src.slack.api.client import Json, Slack, SlackError
+from src.slack.api.client import Json, Slack, unless_refused
 from src.slack.api.files import SlackFiles, attachment, resolved
 from src.slack.reading.audience import Audience
 from src.tools.attachments import pick
@@ -40,12 +40,9 @@ class SeenFiles:
 
     def shared_here(self, id: str) -> tuple[str, Json] | None:
         """The file and a channel that has it, if this audience may see one."""
-        try:
+        file: Json = {}
+        with unless_refused():
             file = self._slack.files_info(file=id)["file"]
-        except SlackError as error:
-            if error.retryable:
-                raise
-            return None
         shares = file.get("shares") or {}
         channels = [*shares.get("public", ()), *shares.get("private", ())]
         channels += [id for kind in ("channels", "groups", "ims") for id in file.get(kind) or ()]

@@ -13,7 +13,7 @@ from msgspec import Struct
 from slack_sdk.web import SlackResponse
 
 from src.runtime import log
-from src.slack.api.client import Json, Slack, SlackError
+from src.slack.api.client import Json, Slack, SlackError, unless_refused
 from src.slack.api.message import Marks, SlackMessage, read_channel, read_thread
 from src.slack.reply.blocks import Content
 
@@ -72,11 +72,8 @@ def require_in_thread(slack: Slack, posted: SlackResponse, thread: str | None) -
 
 
 def _delete(slack: Slack, channel: str, ts: str) -> None:
-    try:
+    with unless_refused():
         slack.chat_delete(channel=channel, ts=ts)
-    except SlackError as error:
-        if error.retryable:
-            raise
 
 
 class Posts:
@@ -214,11 +211,8 @@ class Posts:
         """Bring `shown` into line with what Slack holds. Raises only what may pass."""
         if not self._must_look:
             return
-        try:
+        with unless_refused():
             self._reconcile(self._owners(slack))
-        except SlackError as error:
-            if error.retryable:
-                raise
         self._must_look = False
 
     def _reconcile(self, owners: dict[str, str]) -> None:
@@ -251,11 +245,8 @@ class Posts:
         return {m.ts: m.marks.turn or (key if m.ts in unmarked else "") for m in found}
 
     def _close_stray(self, slack: Slack, ts: str) -> None:
-        try:
+        with unless_refused():
             slack.chat_stopStream(channel=self._target.channel, ts=ts, metadata=self.metadata)
-        except SlackError as error:
-            if error.retryable:
-                raise
 
     def _own_posts(self, slack: Slack) -> list[SlackMessage]:
         target, oldest = self._target, f"{self._since:.6f}"

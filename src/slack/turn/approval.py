@@ -30,7 +30,7 @@ from src.jobs.types import (
 )
 from src.mcp.allowed import allow
 from src.notices import notice
-from src.slack.api.client import SlackError
+from src.slack.api.client import unless_refused
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks, cards
 from src.slack.reply.blocks import Content
@@ -227,16 +227,13 @@ def _resumption(question: Question) -> Resumed:
 
 
 def _redraw(context: JobContext, channel: str, ts: str, content: Content) -> None:
-    try:
+    with unless_refused():
         context.slack.persistently().chat_update(
             channel=channel,
             ts=ts,
             text=content.text,
             blocks=list(content.blocks),
         )
-    except SlackError as error:
-        if error.retryable:
-            raise
 
 
 def _move(

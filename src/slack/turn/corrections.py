@@ -7,7 +7,7 @@ effect, so that is when it is decided.
 from msgspec.structs import replace
 
 from src.jobs.types import Commanded, MessageRevised, Posted, Question, message_key
-from src.slack.api.client import SlackError
+from src.slack.api.client import unless_refused
 from src.slack.api.message import SlackMessage, read_thread
 from src.slack.inbound.events import mentioned
 from src.slack.job_context import JobContext
@@ -75,13 +75,10 @@ def answer_again(context: JobContext, ts: str, thread_ts: str | None, *, by_edit
 
 def read_again(context: JobContext, ts: str, thread_ts: str | None) -> SlackMessage | None:
     """None if it has been deleted, or Slack will never give it."""
-    try:
+    with unless_refused():
         thread = read_thread(context.slack, context.job.channel, thread_ts or ts)
-    except SlackError as error:
-        if error.retryable:
-            raise
-        return None
-    return next((message for message in thread if message.ts == ts and message.is_spoken), None)
+        return next((each for each in thread if each.ts == ts and each.is_spoken), None)
+    return None
 
 
 def may_run(context: JobContext, question: Question) -> bool:
