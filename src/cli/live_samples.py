@@ -10,7 +10,7 @@ from src.slack.api.client import Json
 from src.slack.home.sections import heading
 from src.slack.markdown import Pages, rich_text
 from src.slack.markdown.layout import MAX_BYTES
-from src.slack.reply import blocks, cards, signature
+from src.slack.reply import blocks, cards
 from src.slack.reply.checklist import Checklist
 
 _LINK = "https://example.com/"
@@ -109,7 +109,7 @@ def _blocks(bot_user: str) -> list[Sample]:
             _types("section", "context"),
             reads=("*a* <b> & c",),
         ),
-        Sample("Small print can mention.", [signature.line(f"<@{bot_user}>")], (bot_user,)),
+        Sample("Small print can mention.", [blocks.with_mentions(f"<@{bot_user}>")], (bot_user,)),
         Sample("Rich text is accepted.", [rich_text("**one** two")], reads=("one", "two")),
         Sample(
             "An approval card has its buttons.",

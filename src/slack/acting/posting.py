@@ -6,14 +6,13 @@ import re
 from src.core.people import Person
 from src.notices import notice
 from src.slack.api.client import Slack, SlackError
-from src.slack.markdown import escape, notification
-from src.slack.markdown.mentions import disarm
-from src.slack.reply import posts, signature
+from src.slack.markdown import escape, mentions, notification
+from src.slack.reply import blocks, posts
 from src.slack.reply.blocks import Content
 from src.tools.registry import OutcomeUnknown, ToolError
 from src.tools.toolbox import LOST
 
-PERSON = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^<>]*)?>")
+PERSON = re.compile(mentions.PERSON)
 GROUP = re.compile(r"<!subteam\^(S[A-Z0-9]+)(?:\|[^<>]*)?>")
 _HANDLE = re.compile(r"(`+).*?\1|(?<![\w</@])@([a-z0-9][a-z0-9._-]*[a-z0-9])", re.DOTALL)
 _PATIENCE = 20  # seconds
@@ -25,7 +24,7 @@ def checked(text: str) -> str:
     text = text.encode(errors="replace").decode()
     if not text:
         raise ToolError("The text is empty.")
-    if disarm(others := GROUP.sub("", text)) != others:
+    if mentions.disarm(others := GROUP.sub("", text)) != others:
         raise ToolError("A post cannot notify a whole channel. Leave out @channel and its like.")
     return text
 
@@ -49,7 +48,7 @@ def send(slack: Slack, sender: Person, language: str, channel: str, text: str) -
     content = Content(
         f"{escape(sender.name)}: {notification(GROUP.sub('', text))}",
         (
-            signature.line(f"{origin} → {groups}" if groups else origin),
+            blocks.with_mentions(f"{origin} → {groups}" if groups else origin),
             {"type": "markdown", "text": text},
         ),
     )

@@ -26,8 +26,8 @@ def offer(context: JobContext, asker: Asker, job: ShortcutUsed) -> None:
     _messages(context).update(
         job.modal, lambda _: job.message, ttl=_KEPT_SECONDS, user=job.sender.id
     )
-    bot_user, message = context.directory.installation.bot_user, SlackMessage.of(job.message)
-    transcript = Transcript(context, Audience(context, job.place), asker.person, bot_user)
+    message = SlackMessage.of(job.message)
+    transcript = Transcript(context, Audience(context, job.place), asker.person)
     transcript.learn_names([message])
     buttons = (
         blocks.button(action, notice(f"shortcut.{name}.button", language), name)

@@ -159,8 +159,7 @@ class _SlackFront:
 
     @functools.cached_property
     def _transcript(self) -> Transcript:
-        bot_user = self._context.directory.installation.bot_user
-        return Transcript(self._context, self._audience, self._asker.person, bot_user)
+        return Transcript(self._context, self._audience, self._asker.person)
 
     def _post_root(self, channel: str, key: str, text: str) -> str:
         """Show the question, once however often the job is tried, and return that post's `ts`.

@@ -83,8 +83,7 @@ def _revise_direct(context: JobContext, asker: Asker, job: MessageRevised) -> No
 
 
 def _as_input(context: JobContext, asker: Asker, place: Place, message: SlackMessage) -> UserInput:
-    bot_user = context.directory.installation.bot_user
-    transcript = Transcript(context, Audience(context, place), asker.person, bot_user)
+    transcript = Transcript(context, Audience(context, place), asker.person)
     transcript.learn_names([message])
     return transcript.as_input(message)
 

@@ -5,7 +5,7 @@ from src.slack.markdown.guard import IsKnown
 from src.slack.markdown.layout import MAX_BYTES, Layout, fitting, size
 from src.slack.markdown.page_breaks import LEAST_SHARE, best_cut, reopening
 from src.slack.markdown.preview import without_unfinished
-from src.slack.markdown.sanitize import polish
+from src.slack.markdown.sanitize import sanitize
 
 _LOOKAHEAD = 300  # enough to see the end of a span that crosses the end of the page
 
@@ -74,12 +74,12 @@ class Pages:
 
     def _page(self, layout: Layout) -> str | None:
         """None if it does not fit."""
-        page = self._polished(layout)
+        page = self._sanitized(layout)
         return page if self._excess(page, layout) <= 1 else None
 
-    def _polished(self, layout: Layout) -> str:
+    def _sanitized(self, layout: Layout) -> str:
         blank = not layout.text[len(self._reopened) :].strip()
-        return "" if blank else polish(layout, self._is_known)
+        return "" if blank else sanitize(layout, self._is_known)
 
     def _excess(self, page: str, source: Layout) -> float:
         """The share of Slack's tightest limit that `page` takes."""
@@ -97,7 +97,7 @@ class Pages:
             limit = max(limit, least)
             cut = best_cut(layout, least + (limit - least) // LEAST_SHARE, limit)
             head = Layout(layout.text[:cut])
-            page = self._polished(head)
+            page = self._sanitized(head)
             excess = self._excess(page, head)
             if excess <= 1:
                 break

@@ -14,7 +14,7 @@ MAX_INFO = 80
 PIPE = re.compile(r"(?<!\\)\|")
 
 
-def polish(layout: Layout, is_known: IsKnown | None) -> str:
+def sanitize(layout: Layout, is_known: IsKnown | None) -> str:
     guard = Guard(layout.text, is_known)
     lines: list[str] = []
     done = 0

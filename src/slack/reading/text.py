@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from src.slack.reading.blocks import OWN_BLOCK_PREFIX, Blocks, is_own
+from src.slack.reading.blocks import Blocks, is_own
 from src.slack.reading.fields import Node, child, count, items, joined, nodes, string
 from src.slack.reading.markup import link, quote, trace
-
-__all__ = ["OWN_BLOCK_PREFIX", "describe_file", "files_of", "read_message", "read_with_names"]
 
 _ID = re.compile(r"[UWCGS][A-Z0-9_]+")
 _UNSEEN = re.compile("\u200b|\u200a(?=~)")

@@ -35,9 +35,8 @@ class _Reading(Struct, frozen=True):
 class Transcript:
     """It remembers the names that it has looked up, and the messages that it has read."""
 
-    def __init__(
-        self, context: JobContext, audience: Audience, asker: Person, bot_user: str
-    ) -> None:
+    def __init__(self, context: JobContext, audience: Audience, asker: Person) -> None:
+        bot_user = context.directory.installation.bot_user
         self._context, self._audience = context, audience
         self.asker, self.bot_user = asker, bot_user
         self._names = {bot_user: "assistant", asker.id: asker.name}

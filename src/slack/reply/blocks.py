@@ -10,11 +10,11 @@ from src.jobs.types import Question
 from src.notices import notice
 from src.slack.api.client import Json
 from src.slack.markdown import escape
-from src.slack.reading.text import OWN_BLOCK_PREFIX
+from src.slack.reading.blocks import OWN_BLOCK_PREFIX
 
-STOP, FEEDBACK, APPROVE, DENY = "stop", "feedback", "approve", "deny"
+STOP, FEEDBACK, SIGN_IN = "stop", "feedback", "sign_in"
+APPROVE, ALLOW, DENY = "approve", "allow", "deny"
 INPUT_CHARS = 3000
-ALLOW, SIGN_IN = "allow", "sign_in"
 _BLOCK_CHARS = 2900  # a section holds 3,000
 
 
@@ -46,6 +46,11 @@ def small_print(text: str) -> Json:
     return {"type": "context", "elements": [plain_text(text)]}
 
 
+def with_mentions(words: str) -> Json:
+    """Small print of the bot's own, in which mentions are live."""
+    return {"type": "context", "elements": [{"type": "mrkdwn", "text": words, "verbatim": True}]}
+
+
 def aside(name: str, text: str) -> Json:
     """Small print that the model does not read back."""
     return small_print(text) | {"block_id": OWN_BLOCK_PREFIX + name}
@@ -59,8 +64,7 @@ def literal(text: str) -> list[Json]:
 def mention(people: Sequence[str], about: str, language: str) -> Content:
     """Notifies people of an answer that came to name them by an edit. `about` is escaped."""
     words = notice("mentioned", language, people=" ".join(f"<@{each}>" for each in people))
-    said = {"type": "context", "elements": [{"type": "mrkdwn", "text": words}]}
-    return Content(about, (said | {"block_id": f"{OWN_BLOCK_PREFIX}mention"},))
+    return Content(about, (with_mentions(words) | {"block_id": f"{OWN_BLOCK_PREFIX}mention"},))
 
 
 def verbatim(text: str) -> list[Json]:

@@ -13,7 +13,7 @@ from src.core.text import one_line
 from src.notices import notice
 from src.notices.steps import step_title
 from src.slack.api.client import Json
-from src.slack.reading.text import OWN_BLOCK_PREFIX
+from src.slack.reading.blocks import OWN_BLOCK_PREFIX
 from src.slack.reply import blocks
 
 State = Literal["pending", "in_progress", "complete", "error"]

@@ -4,16 +4,10 @@ from msgspec.structs import replace
 
 from src.jobs.types import Question, Scheduled
 from src.notices import notice
-from src.slack.api.client import Json
 from src.slack.reply import blocks
 from src.slack.reply.blocks import Content
 
 STOP_TASK = "stop_task"
-
-
-def line(words: str) -> Json:
-    """Small print of the bot's own, in which mentions are live."""
-    return {"type": "context", "elements": [{"type": "mrkdwn", "text": words, "verbatim": True}]}
 
 
 def signed(contents: list[Content], run: Question, language: str) -> list[Content]:
@@ -26,7 +20,11 @@ def signed(contents: list[Content], run: Question, language: str) -> list[Conten
     stop = blocks.button(
         STOP_TASK, notice("task.stop", language), f"{run.sender.id} {trigger.task}"
     )
-    below = (line(words), blocks.actions(stop)) if trigger.since else (line(words),)
+    below = (
+        (blocks.with_mentions(words), blocks.actions(stop))
+        if trigger.since
+        else (blocks.with_mentions(words),)
+    )
     if not last.blocks:  # Slack has refused the page's own
         return [*contents, Content(words, below)]
     return [*earlier, replace(last, blocks=(*last.blocks, *below))]

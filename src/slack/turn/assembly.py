@@ -43,9 +43,7 @@ def load_and_run(
     """Load the conversation and the turn so far, and run it."""
     context, question, claim = attempt.context, attempt.question, attempt.leases.claim
     audience = Audience(context, question.place)
-    transcript = Transcript(
-        context, audience, asker.person, context.directory.installation.bot_user
-    )
+    transcript = Transcript(context, audience, asker.person)
     saved = loading.saved_checkpoint(context, question, claim, attempt.checkpoints)
     thread = reading.result()
     start = loading.starting_point(
