@@ -5,7 +5,7 @@ import math
 import pytest
 
 from src.slack.api import directory
-from tests.scripts import calls_to, result_of
+from tests.scripts import calls_to, result_of, uses
 
 
 @pytest.fixture
@@ -115,6 +115,13 @@ def test_a_tool_waits_out_a_passing_fault_to_learn_its_rights(
     world.slack.fail(method, how, times=times)
     result_of(world, "wiki__search", where={"channel": asked_in}, query="a")
     assert len(wiki.calls) == 1
+
+
+def test_a_post_waits_out_a_passing_fault_to_learn_whether_the_asker_is_there(make_world):
+    world = make_world(timings={"slack_patience": 0})
+    world.slack.fail("conversations.members", 503)
+    uses(world, "post_message", to="#ops", text="Deployed.")
+    assert "approve" in world.ask("Tell #ops", channel="D01").replies[-1].buttons
 
 
 def test_a_question_does_not_wait_for_rights_that_no_tool_needs(make_world):

@@ -111,7 +111,7 @@ class SlackActions:
         id, name = channel["id"], f"#{channel['name']}"
         if not channel.get("is_member", True):
             raise ToolError(f"Invite the bot to {name} first.")
-        if not destinations.is_member(self._slack, asker.id, id):
+        if not self._audience.patiently(lambda: destinations.is_member(self._slack, asker.id, id)):
             raise ToolError(f"The asker is not in {name}, and has to join it first.")
         if not destinations.is_open_to(asker, channel):
             raise ToolError(f"The asker may not post in {name}.")

@@ -47,7 +47,7 @@ class Audience:
 
     def member(self, id: str) -> Member:
         """Fresh enough for rights. Whether the profile may be shown is for the caller to ask."""
-        return self._patiently(lambda: self._context.directory.look_up([id])[id])
+        return self.patiently(lambda: self._context.directory.look_up([id])[id])
 
     def may_see(self, channel: Json | None) -> bool:
         try:
@@ -103,7 +103,7 @@ class Audience:
             at, found = self._found.get(name, (0, None))
             if time.time() - at >= self._max_age:
                 try:
-                    at, found = self._patiently(find)
+                    at, found = self.patiently(find)
                 except SlackError as error:
                     at, found = time.time(), error
                 self._found[name] = at, found
@@ -111,7 +111,7 @@ class Audience:
             raise found
         return found
 
-    def _patiently(self, find: Callable[[], T]) -> T:
+    def patiently(self, find: Callable[[], T]) -> T:
         """No wait takes more than half of the turn's time: the model has yet to answer."""
         give_up_at = time.monotonic() + self._context.settings.timings.rights_patience
         pause = _FIRST_PAUSE
