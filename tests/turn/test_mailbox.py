@@ -124,6 +124,23 @@ def test_it_is_also_answered_after_an_effect_which_is_not_repeated(world, acts_f
     assert "WALNUT" not in str(world.table.items())
 
 
+def test_a_turn_that_resumes_without_its_question_passes_its_effects_on(world):
+    remind = ("schedule_task", {"prompt": "Call the bank", "in_minutes": 60})
+    release = threading.Event()
+    hops = [Say(calls=[SEARCH], hold=(0, release)), Say(calls=[remind]), Say("A0", hang_after=0)]
+    world.models.script = lambda prompt: hops.pop(0) if hops else Say("A1")
+    first = begin(world, "Q0", channel="D01")
+    second = leave(world, world.compose("Q1", channel="D01"))
+    release.set()
+    world.until(lambda: not hops)
+    world.revise(first)
+    world.functions.idle(about="MessageRevised")
+    world.run_out_of_time()
+    world.settle()
+    assert answers(world) == [second.shown] == ["A1"]
+    assert ["call was made" in each for each in world.models.prompts[-1].results] == [True]
+
+
 def test_messages_that_come_too_late_to_join_are_answered_next_and_together(world):
     release = hold_the_first(world)
     begin(world, "Q0", channel="D01")
