@@ -20,11 +20,8 @@ def signed(contents: list[Content], run: Question, language: str) -> list[Conten
     stop = blocks.button(
         STOP_TASK, notice("task.stop", language), f"{run.sender.id} {trigger.task}"
     )
-    below = (
-        (blocks.with_mentions(words), blocks.actions(stop))
-        if trigger.since
-        else (blocks.with_mentions(words),)
-    )
+    line = blocks.with_mentions(words)
+    below = (line, blocks.actions(stop)) if trigger.since else (line,)
     if not last.blocks:  # Slack has refused the page's own
         return [*contents, Content(words, below)]
     return [*earlier, replace(last, blocks=(*last.blocks, *below))]
