@@ -119,7 +119,7 @@ def test_a_tool_waits_out_a_passing_fault_to_learn_its_rights(
 
 def test_a_post_waits_out_a_passing_fault_to_learn_whether_the_asker_is_there(make_world):
     world = make_world(timings={"slack_patience": 0})
-    world.slack.fail("conversations.members", 503)
+    world.slack.fail("conversations.members", 503, times=2)
     uses(world, "post_message", to="#ops", text="Deployed.")
     assert "approve" in world.ask("Tell #ops", channel="D01").replies[-1].buttons
 
