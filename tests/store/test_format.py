@@ -1,7 +1,10 @@
 """What a release has stored opens whole in every later one. Never change the fixtures."""
 
+import contextlib
 import json
+import re
 import shutil
+import sqlite3
 import time
 from datetime import date
 from pathlib import Path
@@ -34,37 +37,55 @@ from tests.stack.models import Say
 
 FOLDER = Path(__file__).with_name("format_1")
 WRITTEN_AT = 1798896850
-ITEMS = json.loads((FOLDER / "dynamodb.json").read_text())
-EVENTS = json.loads((FOLDER / "events.json").read_text())
+UNIX_TIME = re.compile(r"\b1(?:79|80)\d{7}")  # also the start of a Slack ts, or of milliseconds
 DIRECT = Place("D01", "U01", direct=True)
 
 
-def of_kind(kind):
-    found = (item for item in ITEMS if item["id"]["S"].startswith(f"{kind}#"))
-    return {item["id"]["S"].partition("#")[2]: json.loads(item["data"]["S"]) for item in found}
+class Release:
+    """The fixtures with every time in them moved, as if they had been written a minute ago."""
+
+    def __init__(self):
+        self._shift = int(time.time()) - 60 - WRITTEN_AT
+        self.items = json.loads(self.moved((FOLDER / "dynamodb.json").read_text("utf-8")))
+        self.events = json.loads(self.moved((FOLDER / "events.json").read_text("utf-8")))
+
+    def moved(self, text):
+        return UNIX_TIME.sub(lambda found: str(int(found[0]) + self._shift), text)
+
+    def of_kind(self, kind):
+        found = (item for item in self.items if item["id"]["S"].startswith(f"{kind}#"))
+        return {item["id"]["S"].partition("#")[2]: json.loads(item["data"]["S"]) for item in found}
+
+    def fill(self, dynamodb):
+        for item in self.items:
+            dynamodb.call("PutItem", Item=item)
+
+    def copy_sqlite(self, folder):
+        path = Path(shutil.copy(FOLDER / "bot.sqlite3", folder))
+        with contextlib.closing(sqlite3.connect(path)) as db, db:
+            db.create_function("moved", 1, lambda value: value and self.moved(str(value)))
+            db.execute(
+                "UPDATE items SET id = moved(id), expire_at = moved(expire_at),"
+                " due_at = moved(due_at), item = CAST(moved(CAST(item AS TEXT)) AS BLOB)"
+            )
+        return path
 
 
 @pytest.fixture
-def back_then(monkeypatch):
-    shift = WRITTEN_AT + 60 - time.time()
-    monkeypatch.setattr(time, "time", lambda now=time.time: now() + shift)
-
-
-def fill(service):
-    for item in ITEMS:
-        service.call("PutItem", Item=item)
+def release():
+    return Release()
 
 
 @pytest.fixture(params=["sqlite", "dynamodb"])
-def old(request, internet, tmp_path, back_then):
+def old(request, internet, tmp_path, release):
     if request.param == "sqlite":
-        return SqliteTable(Path(shutil.copy(FOLDER / "bot.sqlite3", tmp_path)))
-    fill(aws.DynamoDB(internet))
+        return SqliteTable(release.copy_sqlite(tmp_path))
+    release.fill(aws.DynamoDB(internet))
     return DynamoTable(aws.NAME, aws.REGION, Timings(table_timeout=30))
 
 
-def test_conversations_keep_every_word_call_file_and_link(old):
-    for key, written in of_kind("conversation").items():
+def test_conversations_keep_every_word_call_file_and_link(old, release):
+    for key, written in release.of_kind("conversation").items():
         channel, _, thread = key.partition(":")
         place = Place("", thread, True) if channel == "dm" else Place(channel, "", False, thread)
         conversation = Conversation(old, Settings(), place)
@@ -84,7 +105,7 @@ def test_conversations_keep_every_word_call_file_and_link(old):
             assert all(link in links for link in raw.get("links", []))
 
 
-def test_what_people_have_saved(old):
+def test_what_people_have_saved(old, release):
     chosen = load_preferences(old, Place("D02", "U02", direct=True))
     assert (chosen.system, chosen.references[0].label) == ("Answer in three lines", "Mascot")
     memos = {memo.key: memo.content for memo in Memos(old, DIRECT).visible()}
@@ -94,21 +115,21 @@ def test_what_people_have_saved(old):
     links.inherit(once.links)
     assert "https://example.com/leave" in links and daily.cron == "0 9 * * MON-FRI"
     assert Tasks(old).of("U02")[0].failures == 1
-    assert Conversation(old, Settings(), DIRECT).reset_at() == of_kind("reset")["dm:U01"]
+    assert Conversation(old, Settings(), DIRECT).reset_at() == release.of_kind("reset")["dm:U01"]
 
 
-def test_claims_usage_and_turn_records(old):
-    for key, raw in of_kind("claim").items():
+def test_claims_usage_and_turn_records(old, release):
+    for key, raw in release.of_kind("claim").items():
         assert claim_on(old, key).done == raw.get("done", False)
     day = date(2027, 1, 2)
     assert everyones(old, day)["U02"].images == 1
-    assert len(activity.recent_turns(old, 1000)) == len(of_kind("turn"))
+    assert len(activity.recent_turns(old, 1000)) == len(release.of_kind("turn"))
     assert activity.is_debugging(old)
 
 
-def test_approvals_go_on_from_their_state(old):
+def test_approvals_go_on_from_their_state(old, release):
     endings = {"denied": "denied it", "started": "is not known", "finished": ("done", "Scheduled")}
-    for key, raw in of_kind("approval").items():
+    for key, raw in release.of_kind("approval").items():
         state, resumed = raw.get("state", "pending"), approval.resume(old, key, "attempt")
         if state == "pending":
             assert resumed is None and approval.find(old, key).checkpoint.proposals
@@ -119,8 +140,8 @@ def test_approvals_go_on_from_their_state(old):
         assert any(each in result.text for each in (words if type(words) is tuple else [words]))
 
 
-def test_jobs_in_either_queue(old):
-    jobs = [lambda_queue.job_in(event) for event in EVENTS.values()]
+def test_jobs_in_either_queue(old, release):
+    jobs = [lambda_queue.job_in(event) for event in release.events.values()]
     triggers = {type(job.trigger) for job in jobs if isinstance(job, Question)}
     assert triggers == {Posted, Commanded, Reacted, Scheduled, Resumed}
     adopted = []
@@ -130,10 +151,10 @@ def test_jobs_in_either_queue(old):
     assert all(job in adopted for job in jobs)
 
 
-def test_an_old_card_and_an_old_conversation_in_the_running_bot(make_world, wiki, back_then):
+def test_an_old_card_and_an_old_conversation_in_the_running_bot(make_world, wiki, release):
     world = make_world(MCP_SERVERS={"wiki": wiki.config()})
-    fill(world.table)
-    ts, event = "1798896848.024140", EVENTS["Question approval"]
+    release.fill(world.table)
+    ts, event = release.moved("1798896848.024140"), release.events["Question approval"]
     root = world.slack.add("C01", "U01", "Create a page", ts=ts)
     world.models.script = lambda prompt: Say("Created.")
     world.run(event)
