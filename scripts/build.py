@@ -33,10 +33,15 @@ _NOT_INSTALLED = (
 SANDBOX_MODULES = ("runner", "executor", "interpreter", "script", "libraries", "formulas")
 # What each function never imports: the other's side, the terminal's, and packages' own tests.
 _UNUSED = (
-    *("src/cli", "rich", "pygments", "xlsxwriter", "*/tests", "google/genai/tests"),
+    *("src/cli", "rich", "pygments", "*/tests", "google/genai/tests"),
     *(f"src/sandbox/{name}.py" for name in (*SANDBOX_MODULES, "confinement", "local")),
     "olefile/olefile2.py",  # Python 2, which does not compile
+    *("*_cli", "dateparser_scripts", "lxml/includes", "cffi", "pycparser"),  # for developers
+    *("slack", "pyasn1", "pyasn1_modules"),  # for programs on older packages
+    *("openai/*/admin", "openai/*/beta", "google/genai/_gaos"),  # other APIs, loaded on first use
 )
+# Nor these, unless a tool of your own imports the first of them.
+_UNLESS_IMPORTED = (("boto3", "s3transfer"), ("docx",), ("pptx", "xlsxwriter"))
 _UNUSED_IN_SANDBOX = (
     *("**/tests", "numpy/f2py", "numpy/_core/include", "matplotlib/mpl-data/sample_data", "share"),
     *("**/*.pyx", "**/*.pxd", "fontTools/**/*.c", "lxml/includes"),
@@ -65,7 +70,7 @@ def build(arch: Arch, persona: str) -> None:
         services = named_services()
         data = (folder / "botocore" / "data").iterdir()
         unnamed = [f"botocore/data/{p.name}" for p in data if p.is_dir() and p.name not in services]
-        _delete([*unnamed, *_UNUSED], folder)
+        _delete([*unnamed, *_UNUSED, *unimported_packages(_code())], folder)
 
 
 def build_sandbox(arch: Arch) -> None:
@@ -114,9 +119,17 @@ def pack(folder: Path, target: Path) -> float:
 
 def named_services() -> set[str]:
     """The AWS services for which the function makes a client."""
+    return set(re.findall(r'\b(?:aws|boto3\.client|boto3\.resource)\(\s*"([\w-]+)"', _code()))
+
+
+def unimported_packages(code: str) -> list[str]:
+    imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)
+    return [name for group in _UNLESS_IMPORTED if group[0] not in imported for name in group]
+
+
+def _code() -> str:
     paths = (path for path in (ROOT / "src").rglob("*.py") if path.parent != ROOT / "src" / "cli")
-    code = "".join(path.read_text(encoding="utf-8") for path in paths)
-    return set(re.findall(r'\baws\(\s*"([\w-]+)"', code))
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def find_python() -> str:

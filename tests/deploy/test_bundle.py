@@ -30,7 +30,11 @@ for path in pathlib.Path("src").rglob("*.py"):
         is_import = isinstance(node, ast.Import | ast.ImportFrom)
         if is_import and ast.unparse(node) != "from src.sandbox import local":  # only off Lambda
             exec(ast.unparse(node))
-import ddgs.ddgs, zoneinfo
+import ddgs.ddgs, openai, zoneinfo
+from google import genai
+client = openai.OpenAI(api_key="-")
+client.responses, client.chat.completions, client.images, client.models, client.audio.transcriptions
+genai.Client(api_key="-").models
 from src.runtime import net
 zoneinfo.reset_tzpath([])
 zoneinfo.ZoneInfo.no_cache("Asia/Seoul")
@@ -153,5 +157,5 @@ def test_each_has_only_its_own_libraries(bundle):
     bot, sandbox = (
         {path.stem for path in code.iterdir()} for code in (bundle.code, bundle.sandbox)
     )
-    assert not bot & {"numpy", "pandas", "matplotlib", "nono_py", "pyseccomp"}
+    assert not bot & {"numpy", "pandas", "matplotlib", "nono_py", "pyseccomp", "boto3", "docx"}
     assert not sandbox & {"app", "botocore", "slack_sdk", "nono_py", "pyseccomp"}

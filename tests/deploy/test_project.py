@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from scripts.build import ROOT
+from scripts.build import ROOT, unimported_packages
 from scripts.generate import generated
 from scripts.options import Options, parse_options
 from src.runtime.environment import load_settings, parse_settings
@@ -43,6 +43,10 @@ def test_the_pins_satisfy_pyproject_and_hold_no_address():
             assert list(wanted.specifier.filter(versions)), f"{wanted}: run `make pin`"
         assert "://" not in text
     assert '"resolved"' not in (ROOT / "package-lock.json").read_text()
+
+
+def test_the_bundle_keeps_a_package_that_an_added_tool_imports():
+    assert unimported_packages("def tool():\n    import boto3\n    from pptx import x") == ["docx"]
 
 
 def test_the_deployed_table_is_the_one_that_the_tests_use(internet):
