@@ -16,12 +16,14 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
+from scripts.build import ROOT
 from tests.stack.internet import Internet
 from tests.stack.models import Say
 from tests.stack.slack import BOT
 from tests.stack.world import World
 
 CURSOR = "▌"
+CHART_FILE = ROOT / "dist" / "demo-chart.png"
 OPS = [
     "Checkout has been slow since 09:40.",
     "The cause is a missing index. Decision: we roll back release 4.2.",
@@ -90,6 +92,10 @@ def play(world, console):
     sheet = world.slack.add_file("매출.csv", SALES)
     chart = world.compose("지점별 매출을 차트로 그려 줘", files=[sheet])
     watch(world, console, chart)
+    for upload in world.slack.uploads:
+        CHART_FILE.parent.mkdir(exist_ok=True)
+        CHART_FILE.write_bytes(upload.data)
+        console.print(f"The chart is in {CHART_FILE.relative_to(ROOT)}.")
 
 
 def watch(world, console, turn):
