@@ -106,6 +106,6 @@ $(LINTERS): requirements-linters.txt | $(BIN)/uv
 	touch $@
 
 $(OSLS): package.json package-lock.json
-	command -v npm >/dev/null || { echo "Install Node.js 20 or later: osls runs on it." >&2; exit 1; }
+	command -v npm >/dev/null || { echo "Install Node.js 20.19 or later: osls runs on it." >&2; exit 1; }
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
 	touch $@

@@ -8,12 +8,20 @@ import sys
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.session import Session
 
-from scripts import sandbox_stack, vault
+from scripts import allowlists, sandbox_stack, vault
+from scripts.announcing import announce, warn
 from scripts.build import build
 from scripts.options import parse_options
 from scripts.plan import plan, secrets
 from scripts.sandbox_stack import OSLS, OSLS_QUIET
-from src.cli.deployment import SERVICE, Identity, find_stack, identify, require_own_stack
+from src.cli.deployment import (
+    SERVICE,
+    Identity,
+    deployed_settings,
+    find_stack,
+    identify,
+    require_own_stack,
+)
 from src.cli.slack_tokens import check_bot_token
 from src.config import ConfigError, Settings
 from src.runtime.deadline import Deadline
@@ -44,24 +52,28 @@ def deploy(settings: Settings, identity: Identity) -> str:
     has_failed = subprocess.run(command, env=variables).returncode
     if has_failed or not (stack := find_stack(f"{SERVICE}-{stage}", settings.aws_region)):
         raise ConfigError("The deploy failed. Remove the cause above, and run this again.")
-    line = f"Request URL: {stack.request_url}"
-    print(line)
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a") as page:  # noqa: PTH123
-            print(line, file=page)
+    announce(f"Request URL: {stack.request_url}")
+    announce(allowlists.describe(settings))
     return stack.request_url
 
 
 def check_and_deploy() -> None:
     settings = load_settings()
+    allowlists.check_github_variables(os.environ)
     secrets(os.environ)
     identity = identify(settings.aws_region)
     print(identity)
     try:
         check_bot_token(settings, Deadline(settings.timings.doctor_check))
     except SlackError as error:  # an outage of Slack's must not hold up a deploy
-        print(f"Warning: SLACK_BOT_TOKEN could not be tried ({error.code}).", file=sys.stderr)
+        warn(f"SLACK_BOT_TOKEN could not be tried ({error.code}).")
     deploy(settings, identity)
+
+
+def check_stack(name: str, region: str) -> None:
+    """Raises `ConfigError` if a deploy would cost what is there its table or an allowlist."""
+    require_own_stack(name, region)
+    allowlists.require_kept(deployed_settings(name, region), os.environ)
 
 
 def step(name: str, stage: str, region: str, path: str | None = None) -> None:
@@ -75,7 +87,7 @@ def step(name: str, stage: str, region: str, path: str | None = None) -> None:
     if name == "check":
         secrets(given)
     elif name == "check-stack":
-        require_own_stack(f"{SERVICE}-{stage}", region)
+        check_stack(f"{SERVICE}-{stage}", region)
     elif name == "package":
         overlay = plan(given, vault.new_path(stage))
         build(parse_options(given).arch, parse_settings(given).system_message)

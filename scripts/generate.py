@@ -5,9 +5,10 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from scripts.allowlists import ALL_VARIABLES, WITHHELD
 from scripts.build import ROOT
 from scripts.options import OPTIONS
-from src.config import DECLARATIONS, MODEL_LIMITS, Declaration
+from src.config import DECLARATIONS, MODEL_LIMITS, SECRETS, Declaration
 from src.runtime.environment import accepts
 
 _SET_BY_THE_DEPLOY = ("secrets_path", "sandbox_function_name")
@@ -77,13 +78,15 @@ def _workflow_variables() -> str:
         name = each.name.upper()
         # GitHub prints a variable's value in the log.
         source = f"secrets.{name}" + ("" if each.extra.get("secret") else f" || vars.{name}")
-        lines.append(f"          {name}: ${{{{ {source} }}}}\n")
-    lines.append("          # Likely slips, for the deploy to refuse: it sees only these names.\n")
+        lines.append(f"{name}: ${{{{ {source} }}}}")
+    misplaced = " || ".join(f"vars.{name.upper()}" for name in SECRETS)
     lines += [
-        f"          {name}: ${{{{ (secrets.{name} || vars.{name}) && 'set' }}}}\n"
-        for name in _MISSPELT
+        "# For the deploy to refuse a mistyped name. A key among them stays out of the log.",
+        f"{ALL_VARIABLES}: ${{{{ ({misplaced}) && '{WITHHELD}' || toJSON(vars) }}}}",
+        "# GitHub holds back a workflow that lists its secrets, so these are the likely slips.",
+        *(f"{name}: ${{{{ secrets.{name} && 'set' }}}}" for name in _MISSPELT),
     ]
-    return "".join(lines)
+    return "".join(f"          {line}\n" for line in lines)
 
 
 def _default(setting: Declaration) -> str:

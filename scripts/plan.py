@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from scripts.build import PERSONA_FILE
 from scripts.options import parse_options
+from src.cli.checks import require_known_tools
 from src.cli.deployment import SERVICE
 from src.config import DECLARATIONS, SECRETS, ConfigError, Settings
 from src.images.bedrock import FAMILIES
@@ -65,15 +66,20 @@ def secrets(given: Mapping[str, str]) -> dict[str, str]:
     """What goes to SSM. Raises `ConfigError` if the function could not work with it."""
     settings = parse_settings(given)
     settings.require("slack_bot_token", "slack_signing_secret")
-    settings.require_models()
-    is_local = urlsplit(settings.compatible_base_url).hostname in ("localhost", "127.0.0.1", "::1")
-    if is_local and any(choice.provider == "compatible" for choice in settings.model_choices):
-        raise ConfigError("COMPATIBLE_BASE_URL is on this machine, which Lambda cannot reach.")
+    require_deployable(settings)
     found = _those_set(given, list(SECRETS))
     for name, value in found.items():
         if (size := len(value.encode())) > MAX_SECRET_BYTES:
             raise ConfigError(f"{name} has {size:,} bytes, and SSM holds {MAX_SECRET_BYTES:,}.")
     return found
+
+
+def require_deployable(settings: Settings) -> None:
+    settings.require_models()
+    require_known_tools(settings)
+    is_local = urlsplit(settings.compatible_base_url).hostname in ("localhost", "127.0.0.1", "::1")
+    if is_local and any(choice.provider == "compatible" for choice in settings.model_choices):
+        raise ConfigError("COMPATIBLE_BASE_URL is on this machine, which Lambda cannot reach.")
 
 
 def bedrock_rights(settings: Settings) -> list[Json]:

@@ -12,7 +12,7 @@ import httpx2
 from botocore.exceptions import BotoCoreError, ClientError
 
 from scripts.build import ROOT
-from src.cli.deployment import SERVICE, Identity, identify
+from src.cli.deployment import SERVICE, Identity, client, identify
 from src.config import ConfigError
 from src.runtime import net
 from src.runtime.environment import load_settings
@@ -43,7 +43,7 @@ def create(repository: str, identity: Identity) -> None:
         )
         for name in ("trust-policy.json", "role-policy.json")
     )
-    iam = net.aws("iam", identity.region, timeout=10, attempts=3)
+    iam = client("iam", identity.region)
     with contextlib.suppress(iam.exceptions.EntityAlreadyExistsException):
         iam.create_open_id_connect_provider(
             Url="https://token.actions.githubusercontent.com", ClientIDList=["sts.amazonaws.com"]

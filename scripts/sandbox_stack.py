@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+from scripts.announcing import warn
 from scripts.build import ROOT, build_sandbox
 from scripts.options import Arch
 from scripts.plan import sandbox_name
@@ -12,7 +13,11 @@ from src.cli.deployment import find_stack
 from src.config import ConfigError
 
 OSLS = ROOT / "node_modules" / ".bin" / "osls"
-OSLS_QUIET = {"SLS_TELEMETRY_DISABLED": "1", "SLS_NOTIFICATIONS_MODE": "off"}
+OSLS_QUIET = {
+    "SLS_TELEMETRY_DISABLED": "1",
+    "SLS_NOTIFICATIONS_MODE": "off",
+    "AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": "true",  # about releases after the pinned
+}
 # By what AWS said. The first that matches is given.
 _REMEDIES = {
     r"service control policy|explicit deny|permissions boundary": (
@@ -37,7 +42,7 @@ def deploy(stage: str, region: str, arch: Arch) -> str:
         _osls("deploy", stage, region, f"--param=arch={arch}")
     except ConfigError as error:
         remedy = next(v for k, v in _REMEDIES.items() if re.search(k, str(error), re.IGNORECASE))
-        _warn(
+        warn(
             f"The bot is deployed without python_exec, because {name} failed: {error} "
             f"{remedy} Then deploy again, or set DISABLED_TOOLS=python_exec to do without it."
         )
@@ -70,11 +75,3 @@ def _osls(command: str, stage: str, region: str, *options: str) -> None:
     if done.returncode:
         said = done.stdout.partition("\nError:")[2] or done.stdout
         raise ConfigError(" ".join(said.split())[:1500].rstrip(".") + ".")
-
-
-def _warn(words: str) -> None:
-    """Also on the run's page at GitHub, since nobody reads the log of a run that passed."""
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a") as page:  # noqa: PTH123
-            print(f"> [!WARNING]\n> {words}\n", file=page)
-    print(f"::warning::{words}" if summary else f"Warning: {words}", file=sys.stderr)

@@ -9,15 +9,17 @@ from functools import partial
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from scripts.deploy import deploy
+from scripts.deploy import check_stack, deploy
 from scripts.options import parse_options
+from scripts.plan import require_deployable
 from src.cli import checks_deployed, doctor
 from src.cli.checks import Check, Fault, check_slack
-from src.cli.deployment import SERVICE, Identity, find_stack, identify, require_own_stack
+from src.cli.deployment import SERVICE, Identity, find_stack, identify
 from src.cli.manifest import add_name_option
+from src.cli.screen import agrees
 from src.cli.setup import choose_model, resumable
 from src.cli.setup_app import SlackApp
-from src.cli.setup_questions import Answers, agrees
+from src.cli.setup_questions import Answers
 from src.config import ConfigError, Settings
 
 Deploy = Callable[[Settings, Identity], str]  # returns the request URL
@@ -41,6 +43,7 @@ def _for_lambda(name: str, deploy: Deploy) -> int:
     print(identity)
     _confirm_stack(identity)
     choose_model(answers)
+    require_deployable(answers.settings)
     app = SlackApp(answers, name)
     app.install()
     question = f"Paste the Signing Secret from {app.page('general')}"
@@ -64,12 +67,12 @@ def _for_lambda(name: str, deploy: Deploy) -> int:
 
 def _confirm_stack(identity: Identity) -> None:
     stack = f"{SERVICE}-{parse_options(os.environ).stage}"
-    require_own_stack(stack, identity.region)
+    check_stack(stack, identity.region)
     if find_stack(stack, identity.region):
         question = f"Update {stack} there, and replace its settings with this machine's?"
     else:
         question = f"Create {stack} there?"
-    if not agrees(question):
+    if not agrees(f"{question} [y/N] "):
         raise ConfigError("Nothing was changed. AWS_PROFILE, AWS_REGION and STAGE choose where.")
 
 

@@ -229,11 +229,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     # Access and limits
     allowed_channel_ids: Annotated[
         Names,
-        ids("Unset, all; once set, direct messages need `dm`", r"dm|[CGD][A-Z0-9]+", "C0123ABC,dm"),
+        ids("Unset or `*`, all; direct messages are `dm`", r"dm|[CGD][A-Z0-9]+", "C0123ABC,dm"),
     ] = ()
     allowed_channel_message: Annotated[str, about("The reply elsewhere; unset, silence")] = ""
     allowed_user_ids: Annotated[
-        Names, ids("Unset, the workspace; other organisations only if listed", _USERS, "U0123ABC")
+        Names, ids("Unset or `*`, the workspace; outsiders only if listed", _USERS, "U0123ABC")
     ] = ()
     allowed_bot_ids: Annotated[
         Names, ids("Workflows and bots that may ask", r"[BUWA][A-Z0-9]+", "B0123ABC")

@@ -116,12 +116,14 @@ jobs:
           ALARM_EMAIL: ${{ secrets.ALARM_EMAIL || vars.ALARM_EMAIL }}
           XRAY: ${{ secrets.XRAY || vars.XRAY }}
           USE_EXISTING_TABLE: ${{ secrets.USE_EXISTING_TABLE || vars.USE_EXISTING_TABLE }}
-          # Likely slips, for the deploy to refuse: it sees only these names.
-          ALLOWED_CHANNEL_ID: ${{ (secrets.ALLOWED_CHANNEL_ID || vars.ALLOWED_CHANNEL_ID) && 'set' }}
-          ALLOWED_CHANNELS: ${{ (secrets.ALLOWED_CHANNELS || vars.ALLOWED_CHANNELS) && 'set' }}
-          ALLOWED_CHANNELS_IDS: ${{ (secrets.ALLOWED_CHANNELS_IDS || vars.ALLOWED_CHANNELS_IDS) && 'set' }}
-          ALLOW_CHANNEL_IDS: ${{ (secrets.ALLOW_CHANNEL_IDS || vars.ALLOW_CHANNEL_IDS) && 'set' }}
-          ALLOWED_USER_ID: ${{ (secrets.ALLOWED_USER_ID || vars.ALLOWED_USER_ID) && 'set' }}
-          ALLOWED_USERS: ${{ (secrets.ALLOWED_USERS || vars.ALLOWED_USERS) && 'set' }}
-          ALLOWED_USERS_IDS: ${{ (secrets.ALLOWED_USERS_IDS || vars.ALLOWED_USERS_IDS) && 'set' }}
-          ALLOW_USER_IDS: ${{ (secrets.ALLOW_USER_IDS || vars.ALLOW_USER_IDS) && 'set' }}
+          # For the deploy to refuse a mistyped name. A key among them stays out of the log.
+          REPOSITORY_VARIABLES: ${{ (vars.SLACK_BOT_TOKEN || vars.SLACK_SIGNING_SECRET || vars.SLACK_APP_TOKEN || vars.OPENAI_API_KEY || vars.XAI_API_KEY || vars.GEMINI_API_KEY || vars.NOVELAI_API_KEY || vars.COMPATIBLE_API_KEY || vars.TAVILY_API_KEY || vars.MCP_SERVERS || vars.SIGN_IN_KEY) && 'withheld' || toJSON(vars) }}
+          # GitHub holds back a workflow that lists its secrets, so these are the likely slips.
+          ALLOWED_CHANNEL_ID: ${{ secrets.ALLOWED_CHANNEL_ID && 'set' }}
+          ALLOWED_CHANNELS: ${{ secrets.ALLOWED_CHANNELS && 'set' }}
+          ALLOWED_CHANNELS_IDS: ${{ secrets.ALLOWED_CHANNELS_IDS && 'set' }}
+          ALLOW_CHANNEL_IDS: ${{ secrets.ALLOW_CHANNEL_IDS && 'set' }}
+          ALLOWED_USER_ID: ${{ secrets.ALLOWED_USER_ID && 'set' }}
+          ALLOWED_USERS: ${{ secrets.ALLOWED_USERS && 'set' }}
+          ALLOWED_USERS_IDS: ${{ secrets.ALLOWED_USERS_IDS && 'set' }}
+          ALLOW_USER_IDS: ${{ secrets.ALLOW_USER_IDS && 'set' }}

@@ -7,15 +7,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from src.cli import commands
+from src.cli import commands, has_provider, load_quietly
 from src.cli.chat import TerminalChat
 from src.cli.screen import aside
 from src.commands import command_in
 from src.config import ConfigError, Settings
 from src.core.text import decode
 from src.notices import notice
-from src.runtime import log
-from src.runtime.environment import load_settings
 from src.runtime.tasks import spawn
 from src.turn import runner
 from src.turn.outcome import Answered, OutOfTime, Stopped, Truncated
@@ -73,15 +71,8 @@ def _file(name: str) -> Path:
 
 
 def _settings() -> Settings:
-    log.configure("WARNING", (), sys.stderr)
-    settings = load_settings()
-    # The notices say what went wrong; log lines are for those who ask for them.
-    log.configure(
-        "DEBUG" if settings.log_level == "DEBUG" else "CRITICAL", settings.secrets, sys.stderr
-    )
-    if not os.environ.get("LLM_PROVIDER", "").strip() and not settings.can_call(
-        settings.llm_provider
-    ):
+    settings = load_quietly()
+    if not has_provider(settings):
         raise ConfigError(NO_MODEL)
     settings.require_models()
     return settings

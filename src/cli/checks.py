@@ -1,16 +1,19 @@
 """What `doctor` checks. Each returns what it found, or raises what is wrong and how to fix it."""
 
 import contextlib
+import io
 import os
 import time
+import wave
 from collections.abc import Callable
 from functools import partial
 
-from src import images, mcp
+from src import images, mcp, speech
 from src.cli import PROGRAM
 from src.cli.files import LocalFiles
 from src.cli.slack_tokens import check_app_token, check_bot_token, missing_scopes
-from src.config import REQUIRED_SETTING, ModelChoice, Settings
+from src.config import REQUIRED_SETTING, ConfigError, ModelChoice, Settings
+from src.core.files import FileError
 from src.core.messages import HopEnded, Message, ToolSpec
 from src.core.model import ModelError, Request
 from src.core.people import Person, Place
@@ -67,10 +70,11 @@ def checks_for(settings: Settings) -> dict[str, Check]:
     checks: dict[str, Callable[[Settings, Deadline], str]] = {
         "settings": _settings,
         "slack": check_slack,
-        "socket mode": _socket_mode,
+        "socket mode": check_socket_mode,
         "model": partial(check_model, "LLM_MODEL", settings.model),
         "fallback": partial(check_model, "LLM_FALLBACK", settings.fallback),
         "pictures": _pictures,
+        "speech": _speech,
         "python": check_python,
         "search": _search,
         "knowledge": _knowledge,
@@ -82,30 +86,31 @@ def checks_for(settings: Settings) -> dict[str, Check]:
 
 
 def _settings(settings: Settings, _: Deadline) -> str:
-    names = [tool.spec.name for tool in built_in()]
-    unknown = [
-        name
-        for name in settings.disabled_tools
-        if name.lower() not in names and not (settings.mcp_servers and mcp.SEPARATOR in name)
-    ]
-    if unknown:
-        raise Fault(f"DISABLED_TOOLS names no tool: {', '.join(unknown)}. Use: {', '.join(names)}.")
+    require_known_tools(settings)
     settings.require_models()
     return "Every value is valid."
+
+
+def require_known_tools(settings: Settings) -> None:
+    """A mistyped name would leave its tool on."""
+    names = [tool.spec.name for tool in built_in()]
+    if unknown := sorted(
+        name for name in _disabled(settings) - {*names} if mcp.SEPARATOR not in name
+    ):
+        raise ConfigError(
+            f"DISABLED_TOOLS names no tool: {', '.join(unknown)}. Use: {', '.join(names)}."
+        )
 
 
 def check_slack(settings: Settings, deadline: Deadline) -> str:
     if not settings.slack_bot_token:
         raise Skipped("SLACK_BOT_TOKEN is not set; only `ask` works without it.")
-    try:
-        identity = check_bot_token(settings, deadline)
-    except SlackError as error:
-        raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
+    identity = check_bot_token(settings, deadline)
     missing = missing_scopes(settings, identity)
     if _lacks_home_tab(settings, deadline, identity["user_id"]):
         missing.append("the Home tab, and so probably the shortcut and the newer events")
     if missing:
-        fix = f"Update the app from `{PROGRAM} manifest`, and reinstall it."
+        fix = f"Update the app with `make setup` or `{PROGRAM} setup`, and reinstall it."
         raise Fault(f"The app lacks {', '.join(missing)}. {fix}")
     if not (settings.slack_signing_secret or settings.slack_app_token):
         raise Fault("Set SLACK_SIGNING_SECRET for Lambda, or SLACK_APP_TOKEN for `serve`.")
@@ -122,13 +127,10 @@ def _lacks_home_tab(settings: Settings, deadline: Deadline, bot_user: str) -> bo
     return False
 
 
-def _socket_mode(settings: Settings, deadline: Deadline) -> str:
+def check_socket_mode(settings: Settings, deadline: Deadline) -> str:
     if not settings.slack_app_token:
         raise Skipped("SLACK_APP_TOKEN is not set; only `serve` needs it.")
-    try:
-        check_app_token(settings, deadline)
-    except SlackError as error:
-        raise Fault(f"Slack cannot be reached ({error.code}). Check the network.") from None
+    check_app_token(settings, deadline)
     return "The app token may connect."
 
 
@@ -175,6 +177,22 @@ def _pictures(settings: Settings, deadline: Deadline) -> str:
     except DrawingError as error:
         fix = "Check its key, IMAGE_PROVIDER and IMAGE_MODEL."
         raise Fault(f"{images.describe(settings)} failed. {fix} {error}") from None
+
+
+def _speech(settings: Settings, deadline: Deadline) -> str:
+    if settings.speech_provider == "none":
+        raise Skipped("Transcription is turned off.")
+    if (provider := speech.provider(settings)) == "none":
+        raise Skipped("Nothing transcribes without a key for OpenAI, xAI or Gemini.")
+    silence = io.BytesIO()
+    with wave.open(silence, "wb") as recording:
+        recording.setparams((1, 2, 16_000, 0, "NONE", ""))
+        recording.writeframes(bytes(32_000))
+    try:
+        speech.transcribe(settings, "A second of silence", silence.getvalue(), deadline)
+    except FileError as error:
+        raise Fault(f"{error} SPEECH_PROVIDER chooses another than {provider}, or none.") from None
+    return f"{provider} took a second of silence."
 
 
 def check_python(settings: Settings, deadline: Deadline) -> str:

@@ -7,11 +7,22 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import httpx2
+from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 from slack_sdk.signature import SignatureVerifier
 
 from src.cli.checks import Caution, Check, Fault, Skipped, check_python, check_table
-from src.cli.deployment import SERVICE, Identity, Stack, find_stack, identify, prefer_profile
+from src.cli.deployment import (
+    SERVICE,
+    Identity,
+    Stack,
+    client,
+    deployed_settings,
+    find_stack,
+    identify,
+    prefer_profile,
+)
 from src.config import ConfigError, Settings
 from src.core.text import unquoted
 from src.runtime import net
@@ -20,12 +31,13 @@ from src.runtime.tasks import spawn
 
 Json = dict[str, Any]
 LOW_CONCURRENCY = 50
-_REDEPLOY = "Undo that change; a deploy does not."
+_UNFINISHED = "No deploy has finished."
 
 
 class Deployed(NamedTuple):
     identity: Identity
     stack: Stack
+    settings: dict[str, str]
 
 
 def checks_for(settings: Settings) -> dict[str, Check]:
@@ -51,8 +63,6 @@ def checks_for(settings: Settings) -> dict[str, Check]:
 
 def prove_request(url: str, secret: str) -> str:
     """Sends what Slack sends to verify a URL, rightly signed and wrongly."""
-    import httpx2
-
     challenge = os.urandom(8).hex()
     body = json.dumps({"type": "url_verification", "challenge": challenge})
 
@@ -80,8 +90,6 @@ def prove_request(url: str, secret: str) -> str:
 
 
 def _find(settings: Settings) -> Deployed:
-    from botocore.exceptions import BotoCoreError, ClientError
-
     name = f"{SERVICE}-{unquoted(os.environ.get('STAGE', '')).lower() or 'dev'}"
     try:
         identity = identify(settings.aws_region)
@@ -90,11 +98,11 @@ def _find(settings: Settings) -> Deployed:
         raise Skipped(f"No deploy was looked at. {error}") from None
     if not stack:
         raise Skipped(f"There is no stack {name} in {identity}")
-    return Deployed(identity, stack)
+    return Deployed(identity, stack, deployed_settings(name, identity.region))
 
 
 def _stack(settings: Settings, deployed: Deployed, _: Deadline) -> str:
-    identity, stack = deployed
+    identity, stack = deployed.identity, deployed.stack
     words = f"{identity} {stack.name} is {stack.status}."
     if not stack.request_url or stack.status.endswith("FAILED"):
         raise Fault(f"{words} Its events in CloudFormation say why. Deploy again.")
@@ -104,7 +112,7 @@ def _stack(settings: Settings, deployed: Deployed, _: Deadline) -> str:
 
 
 def _concurrency(settings: Settings, deployed: Deployed, _: Deadline) -> str:
-    limits = net.aws("lambda", settings.aws_region, timeout=10, attempts=3).get_account_settings()
+    limits = client("lambda", settings.aws_region).get_account_settings()
     most = limits["AccountLimit"]["ConcurrentExecutions"]
     if most < LOW_CONCURRENCY:
         raise Caution(
@@ -116,9 +124,11 @@ def _concurrency(settings: Settings, deployed: Deployed, _: Deadline) -> str:
 
 
 def _alarms(settings: Settings, deployed: Deployed, _: Deadline) -> str:
-    (account, arn, region), stack = deployed
-    topic = f"arn:{arn.split(':')[1]}:sns:{region}:{account}:{stack.name}-alarms"
-    sns = net.aws("sns", region, timeout=10, attempts=3)
+    account, arn, region = deployed.identity
+    if not deployed.settings:
+        raise Skipped(_UNFINISHED)
+    topic = f"arn:{arn.split(':')[1]}:sns:{region}:{account}:{deployed.stack.name}-alarms"
+    sns = client("sns", region)
     listed = sns.list_subscriptions_by_topic(TopicArn=topic)["Subscriptions"]
     if confirmed := [each for each in listed if each["SubscriptionArn"].startswith("arn:")]:
         return f"Alarms go out by {', '.join(sorted({each['Protocol'] for each in confirmed}))}."
@@ -128,22 +138,24 @@ def _alarms(settings: Settings, deployed: Deployed, _: Deadline) -> str:
 
 
 def _table(settings: Settings, deployed: Deployed, deadline: Deadline) -> str:
-    name = _variables(deployed)["DYNAMODB_TABLE_NAME"]
+    if not (name := deployed.settings.get("DYNAMODB_TABLE_NAME")):
+        raise Skipped(_UNFINISHED)
     return check_table(replace(settings, dynamodb_table_name=name), deadline)
 
 
 def _sandbox(settings: Settings, deployed: Deployed, deadline: Deadline) -> str:
-    variables = _variables(deployed)
+    if not (variables := deployed.settings):
+        raise Skipped(_UNFINISHED)
     if "python_exec" in variables.get("DISABLED_TOOLS", "").lower():
         raise Skipped("python_exec is in the function's DISABLED_TOOLS.")
     if not (name := variables.get("SANDBOX_FUNCTION_NAME")):
         raise Caution("The bot runs without python_exec. Deploy again to see why.")
-    function = _function(name, settings.aws_region)
+    function = client("lambda", settings.aws_region).get_function_configuration(FunctionName=name)
     gaps = _network_gaps(function, settings.aws_region) + _role_gaps(function, settings.aws_region)
     if function.get("TenancyConfig", {}).get("TenantIsolationMode") != "PER_TENANT":
         gaps.append("conversations share its containers")
     if gaps:
-        raise Fault(f"{name} is not isolated: {'; '.join(gaps)}. {_REDEPLOY}")
+        raise Fault(f"{name} is not isolated: {'; '.join(gaps)}. Undo that; a deploy does not.")
     ran = check_python(replace(settings, sandbox_function_name=name, disabled_tools=()), deadline)
     return f"{ran} It has no way out, no rights, and containers for each conversation."
 
@@ -151,7 +163,7 @@ def _sandbox(settings: Settings, deployed: Deployed, deadline: Deadline) -> str:
 def _network_gaps(function: Json, region: str) -> list[str]:
     if not (vpc := function.get("VpcConfig", {}).get("VpcId")):
         return ["it is in no VPC, so it has the internet"]
-    ec2 = net.aws("ec2", region, timeout=10, attempts=3)
+    ec2 = client("ec2", region)
     inside = [{"Name": "vpc-id", "Values": [vpc]}]
     dns = ec2.describe_vpc_attribute(VpcId=vpc, Attribute="enableDnsSupport")
     tables = ec2.describe_route_tables(Filters=inside)["RouteTables"]
@@ -175,7 +187,7 @@ def _network_gaps(function: Json, region: str) -> list[str]:
 
 def _role_gaps(function: Json, region: str) -> list[str]:
     """A denial outweighs whatever else the role is given."""
-    iam, role = net.aws("iam", region, timeout=10, attempts=3), function["Role"].split("/")[-1]
+    iam, role = client("iam", region), function["Role"].split("/")[-1]
     denial = {"Effect": "Deny", "Action": "*", "Resource": "*"}
     denial_of_code = denial | {
         "Condition": {"ArnEquals": {"lambda:SourceFunctionArn": function["FunctionArn"]}}
@@ -191,13 +203,3 @@ def _request(settings: Settings, deployed: Deployed, _: Deadline) -> str:
     if not (settings.slack_signing_secret and deployed.stack.request_url):
         raise Skipped("It needs SLACK_SIGNING_SECRET and a finished deploy.")
     return prove_request(deployed.stack.request_url, settings.slack_signing_secret)
-
-
-def _variables(deployed: Deployed) -> dict[str, str]:
-    function = _function(f"{deployed.stack.name}-bot", deployed.identity.region)
-    return dict(function["Environment"]["Variables"])
-
-
-def _function(name: str, region: str) -> Json:
-    functions = net.aws("lambda", region, timeout=10, attempts=3)
-    return dict(functions.get_function_configuration(FunctionName=name))

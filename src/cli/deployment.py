@@ -2,13 +2,12 @@
 
 import os
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from botocore.exceptions import BotoCoreError, ClientError
 
 from src.config import ConfigError
 from src.runtime import net
-
-if TYPE_CHECKING:
-    from botocore.exceptions import ClientError
 
 SERVICE = "lambda-slack-bot"
 _KEYS = "(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)"
@@ -41,11 +40,9 @@ def prefer_profile() -> None:
 
 
 def identify(region: str) -> Identity:
-    from botocore.exceptions import BotoCoreError, ClientError
-
     prefer_profile()
     try:
-        caller = net.aws("sts", region, timeout=10, attempts=3).get_caller_identity()
+        caller = client("sts", region).get_caller_identity()
     except (BotoCoreError, ClientError) as error:
         fix = "Sign in, with `aws login` for one, or set AWS_PROFILE in .env.local."
         raise ConfigError(f"AWS cannot be used: {str(error).rstrip('.')}. {fix}") from None
@@ -53,12 +50,10 @@ def identify(region: str) -> Identity:
 
 
 def find_stack(name: str, region: str) -> Stack | None:
-    from botocore.exceptions import ClientError
-
     try:
-        [stack] = _stacks(region).describe_stacks(StackName=name)["Stacks"]
+        [stack] = client("cloudformation", region).describe_stacks(StackName=name)["Stacks"]
     except ClientError as error:
-        if _is_missing(error):
+        if "does not exist" in str(error):
             return None
         raise
     outputs = {each["OutputKey"]: each["OutputValue"] for each in stack.get("Outputs", [])}
@@ -69,7 +64,8 @@ def require_own_stack(name: str, region: str) -> None:
     """CloudFormation deletes whatever a new template leaves out, another program's table too."""
     if not find_stack(name, region):
         return
-    for each in _stacks(region).describe_stack_resources(StackName=name)["StackResources"]:
+    resources = client("cloudformation", region).describe_stack_resources(StackName=name)
+    for each in resources["StackResources"]:
         if each["ResourceType"] == "AWS::DynamoDB::Table" and each["LogicalResourceId"] != "Table":
             raise ConfigError(
                 f"The stack {name} belongs to another program, and a deploy would delete its "
@@ -77,9 +73,15 @@ def require_own_stack(name: str, region: str) -> None:
             )
 
 
-def _stacks(region: str) -> Any:
-    return net.aws("cloudformation", region, timeout=10, attempts=3)
+def deployed_settings(stack: str, region: str) -> dict[str, str]:
+    """The function's environment, which is empty until a deploy has succeeded."""
+    functions = client("lambda", region)
+    try:
+        function = functions.get_function_configuration(FunctionName=f"{stack}-bot")
+    except functions.exceptions.ResourceNotFoundException:
+        return {}
+    return dict(function["Environment"]["Variables"])
 
 
-def _is_missing(error: "ClientError") -> bool:
-    return "does not exist" in str(error)
+def client(service: str, region: str) -> Any:
+    return net.aws(service, region, timeout=10, attempts=3)

@@ -1,15 +1,14 @@
 """`lambda-slack-bot doctor`: runs every check at once, and prints a line for each."""
 
-import sys
 from collections.abc import Mapping, Sequence
 
-from src.cli import checks_deployed, live, parser_for
+from src.cli import checks_deployed, live, load_quietly, parser_for
 from src.cli.checks import Caution, Check, Fault, Skipped, checks_for
 from src.config import ConfigError, Settings
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
-from src.runtime.environment import load_settings
 from src.runtime.tasks import spawn
+from src.slack.api.client import SlackError
 
 _LINE_CHARS = 700
 
@@ -23,10 +22,7 @@ def main(arguments: Sequence[str]) -> int:
         help="instead, post samples in that channel, read them back and delete them",
     )
     channel = parser.parse_args(arguments).live
-    log.configure("WARNING", (), sys.stderr)
-    settings = load_settings()
-    level = "DEBUG" if settings.log_level == "DEBUG" else "CRITICAL"
-    log.configure(level, settings.secrets, sys.stderr)
+    settings = load_quietly()
     if channel is None:
         return report(settings)
     failed = False
@@ -70,6 +66,8 @@ def _run(check: Check, seconds: float) -> tuple[str, str]:
         return "warn", str(reason)
     except (Fault, ConfigError) as error:
         return "FAIL", str(error)
+    except SlackError as error:
+        return "FAIL", f"Slack cannot be reached ({error.code}). Check the network."
     except Interrupted:
         return "FAIL", f"No answer in {seconds:g} seconds. Check the network and any proxy."
     except Exception as error:

@@ -9,10 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from src.cli import PROGRAM, parser_for
+from src.cli import PROGRAM, load_quietly, parser_for
 from src.config import Settings
-from src.runtime import log
-from src.runtime.environment import load_settings
 from src.slack.api import scopes
 from src.slack.inbound import views
 
@@ -51,8 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     )
     add_name_option(parser)
     options = parser.parse_args(arguments)
-    log.configure("WARNING", (), sys.stderr)  # stdout is the manifest's alone
-    settings = load_settings()
+    settings = load_quietly()
     steps = _WITH_URL if options.url else _SOCKET_MODE if options.socket_mode else _FIRST_INSTALL
     if options.agent_view and not settings.slack_agent_view:
         settings = replace(settings, slack_agent_view=True)

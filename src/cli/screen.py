@@ -114,7 +114,7 @@ class Screen:
         console = self._live.console
         before, _, tail = self._text[: -console.height * console.width].rpartition("\n")
         tail += self._text[-console.height * console.width :]
-        reopened = "```\n" * (before.count("```") % 2)
+        reopened = "```\n" if before.count("```") % 2 else ""
         lines = console.render_lines(Markdown(reopened + tail, hyperlinks=False), pad=False)
         self._live.update(SegmentLines(lines[2 - console.height :], new_lines=True), refresh=True)
 

@@ -13,6 +13,7 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk import WebClient
 
 from src.cli import Worker, parser_for
+from src.cli.checks import require_known_tools
 from src.cli.sign_in import serve_pages
 from src.cli.slack_tokens import check_app_token, check_bot_token
 from src.config import Settings
@@ -50,6 +51,7 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
     log.configure(settings.log_level, settings.secrets)
     settings.require("slack_bot_token", "slack_app_token")
     settings.require_models()
+    require_known_tools(settings)
 
     table = open_table(settings)
     if settings.public_url:

@@ -6,13 +6,12 @@ Each step starts from what is there, so the command can be run again after any f
 import os
 from collections.abc import Callable, Sequence
 
-from src.cli import PROGRAM, doctor, parser_for
-from src.cli.checks import Fault, check_model, check_slack
+from src.cli import PROGRAM, doctor, has_provider, parser_for
+from src.cli.checks import Fault, check_model, check_slack, check_socket_mode
 from src.cli.deployment import identify
 from src.cli.manifest import add_name_option
 from src.cli.setup_app import SlackApp
 from src.cli.setup_questions import Answers, ask
-from src.cli.slack_tokens import check_app_token
 from src.config import PROVIDERS, REQUIRED_SETTING, ConfigError, Settings
 from src.runtime.deadline import Deadline
 from src.runtime.environment import parse_settings
@@ -37,7 +36,7 @@ def resumable(steps: Callable[[], int]) -> int:
 def choose_model(answers: Answers) -> None:
     provider: str = answers.settings.llm_provider
     along = {}
-    if not (answers.settings.can_call(provider) or os.environ.get("LLM_PROVIDER", "").strip()):
+    if not has_provider(answers.settings):
         provider = ""
         while provider not in PROVIDERS:
             typed = ask(f"Model provider ({', '.join(PROVIDERS)}) [openai]")
@@ -76,5 +75,4 @@ def _check_model(settings: Settings) -> str:
 
 
 def _check_app_token(settings: Settings) -> str:
-    check_app_token(settings, Deadline(settings.timings.doctor_check))
-    return "The app token may connect."
+    return check_socket_mode(settings, Deadline(settings.timings.doctor_check))

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from src.cli.checks import Fault
 from src.cli.manifest import manifest, merged
-from src.cli.setup_questions import Answers, agrees, ask, ask_secret
+from src.cli.screen import agrees
+from src.cli.setup_questions import Answers, ask, ask_secret
 from src.cli.slack_tokens import check_bot_token, missing_scopes
 from src.config import ConfigError, Settings
 from src.runtime.deadline import Deadline
@@ -94,7 +95,7 @@ class SlackApp:
         try:
             self._check_bot_token(self._answers.settings)
         except ConfigError:
-            return not agrees("Slack refuses the SLACK_BOT_TOKEN that is set. Create a new app?")
+            return not agrees("Slack refuses your SLACK_BOT_TOKEN. Create a new app? [y/N] ")
         return True
 
     def _check_bot_token(self, settings: Settings) -> str:
@@ -120,5 +121,5 @@ def _confirm_move(current: dict[str, Any], url: str | None) -> None:
     now = settings.get("event_subscriptions", {}).get("request_url")
     if settings.get("socket_mode_enabled") or now in (None, url):
         return
-    if not agrees(f"The app sends its events to {now}. Move them to {url or 'Socket Mode'}?"):
+    if not agrees(f"The app's events go to {now}. Move them to {url or 'Socket Mode'}? [y/N] "):
         raise ConfigError("The Slack app was left as it is.")

@@ -77,7 +77,3 @@ def ask_secret(question: str) -> str | None:
     while (typed := ask(question, hidden=True)) and not (typed.isascii() and typed.isprintable()):
         print("That has characters which no key has. Copy it again.")
     return typed
-
-
-def agrees(question: str) -> bool:
-    return (ask(f"{question} [y/N]") or "").lower() in ("y", "yes")

@@ -12,7 +12,7 @@ from msgspec import inspect as kinds
 from src.config import DECLARATIONS, MODEL_LIMITS, PROVIDERS, ConfigError, Declaration, Settings
 from src.core.text import SWITCHES, decode, unquoted
 from src.runtime import log, net
-from src.runtime.misspelling import RESTRICTIONS, SETTINGS, check_names, nearest
+from src.runtime.misspelling import ALLOWLISTS, RESTRICTIONS, SETTINGS, check_names, nearest
 
 ENV_FILE = Path(".env.local")
 
@@ -107,6 +107,8 @@ def _parse(setting: Declaration, text: str) -> object:
                 value = next((c for c in choices if str(c).lower() == text.lower()), text)
             case kinds.IntType():
                 value = re.sub(r"(?<=\d)[,_](?=\d{3}\b)", "", text)
+            case kinds.VarTupleType() if text == "*" and setting.name.upper() in ALLOWLISTS:
+                value = ()
             case kinds.VarTupleType():
                 value = _items(text, setting.extra.get("ids"))
             case kinds.DictType():

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from src.config import DECLARATIONS, ConfigError
 
 SETTINGS = tuple(each.name.upper() for each in DECLARATIONS)
+ALLOWLISTS = ("ALLOWED_CHANNEL_IDS", "ALLOWED_USER_IDS")
 # Unset, these allow more. Other programs share the environment, so only they are sought there.
-RESTRICTIONS = ("ALLOWED_CHANNEL_IDS", "ALLOWED_USER_IDS", "DISABLED_TOOLS", "ADMIN_USER_IDS")
+RESTRICTIONS = (*ALLOWLISTS, "DISABLED_TOOLS", "ADMIN_USER_IDS")
 _NEAR = 0.88  # ALLOWED_USERS is this near to a setting; ALLOWED_HOSTS and OPENAI_ADMIN_KEY are not
 _ALLOWS = re.compile(r"AL+OW|WHITE_?LIST")
 _SLACK_ID = re.compile(r"\b([CGDUW])(?=[A-Z]*\d)[A-Z0-9]{2,12}\b")

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -13,6 +15,7 @@ from src.runtime.timings import Timings
 from src.sandbox import local
 from tests.deploy.account import Account
 from tests.stack import aws
+from tests.stack.fleet import ROOT
 from tests.stack.mcp_server import Wiki
 from tests.stack.models import Say
 from tests.stack.socket_mode import SocketMode
@@ -50,9 +53,25 @@ def test_a_sound_installation_passes_and_leaves_nothing(world, doctor):
     code, lines = doctor(SLACK_APP_TOKEN=SocketMode.TOKEN)
     assert code == 0, lines
     assert with_verdict("skip", lines) == {"fallback", "knowledge", "mcp", "aws"}
-    assert len(with_verdict("ok", lines)) == 8
+    assert len(with_verdict("ok", lines)) == 9
     assert len(world.models.prompts) == len(world.tavily.queries) == 1
+    assert lines["speech"].startswith("ok openai")
     assert not world.table.items()
+
+
+def test_it_passes_in_a_fresh_process_whose_threads_import_the_sdks_together(world):
+    command = [sys.executable, "-c", "from app import main; main()", "doctor"]
+    with Wiki() as wiki:
+        variables = os.environ | {
+            "PYTHONPATH": str(ROOT),
+            "LLM_FALLBACK": "gemini",
+            "GEMINI_API_KEY": "stand-in",
+            "MCP_SERVERS": json.dumps({"wiki": wiki.config()}),
+        }
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    passed = re.findall(r"(?m)^ok +(\w+)", done.stdout)
+    assert {"model", "fallback", "pictures", "speech", "search", "mcp"} <= set(passed)
 
 
 def test_it_says_why_python_is_not_offered(doctor, monkeypatch):
@@ -66,7 +85,7 @@ def test_one_key_is_enough(doctor):
     unset = dict.fromkeys(["SLACK_BOT_TOKEN", "OPENAI_API_KEY", "DYNAMODB_TABLE_NAME"], "")
     code, lines = doctor(**unset, XAI_API_KEY="xai-stand-in-key", DISABLED_TOOLS="Search_Web")
     assert code == 0, lines
-    assert with_verdict("ok", lines) == {"settings", "model", "python", "table"}
+    assert with_verdict("ok", lines) == {"settings", "model", "speech", "python", "table"}
     assert "SQLite" in lines["table"]
 
 
@@ -78,6 +97,7 @@ def test_each_fault_gets_its_line_and_its_fix(world, doctor):
         SLACK_APP_TOKEN="xapp-wrong",
         TAVILY_API_KEY="tvly-wrong",
         IMAGE_PROVIDER="novelai",
+        SPEECH_MODEL="retired",
         DYNAMODB_TABLE_NAME="missing",
     )
     assert code == 1
@@ -87,6 +107,7 @@ def test_each_fault_gets_its_line_and_its_fix(world, doctor):
         "socket mode": "connections:write",
         "model": "Check OPENAI_API_KEY.",
         "pictures": "Set NOVELAI_API_KEY",
+        "speech": "set SPEECH_MODEL",
         "search": "Check TAVILY_API_KEY",
         "table": "correct DYNAMODB_TABLE_NAME",
     }

@@ -204,6 +204,14 @@ def test_setup_for_serve_asks_before_it_takes_the_events_from_lambda(deployed):
     assert not deployed.apps.manifest["settings"]["socket_mode_enabled"]
 
 
+def test_a_model_that_lambda_cannot_reach_is_refused_before_the_app_is_made(person):
+    person.world.internet.hosts["localhost"] = person.world.internet.hosts["llm.example.com"]
+    address = f"http://localhost:{person.world.internet.server_port}/v1"
+    person.shell["LLM_MODEL"] = "small"
+    code, printed = person.run("make setup", "y", "compatible", address)
+    assert code == 2 and "Lambda cannot reach" in printed and not person.apps.calls
+
+
 def test_bedrock_without_the_use_case_form_is_explained(person):
     said = {"message": "Model use case details have not been submitted for this account."}
     kind = {"x-amzn-ErrorType": "ResourceNotFoundException"}

@@ -1,6 +1,5 @@
 """An AWS account for deploys: moto's services, and enough CloudFormation and S3 for osls."""
 
-import contextlib
 import hashlib
 import json
 import re
@@ -19,7 +18,8 @@ from tests.deploy.checkout import read_yaml
 from tests.stack.aws import ACCOUNT, FUNCTION, NAME, REGION
 from tests.stack.sandbox import FUNCTION as SANDBOX
 
-REQUEST_URL = "https://api.example.com/slack/events"
+API_URL = "https://api.example.com"
+REQUEST_URL = f"{API_URL}/slack/events"
 _MOTO = {"ssm": SimpleSystemManagerResponse, "iam": IamResponse, "sts": TokenResponse}
 
 
@@ -40,6 +40,7 @@ class Account:
         self.tables = {}  # stack -> the logical id of its table
         self.network = {"dns": "false", "gateway": "local", "egress": "127.0.0.1/32", "vpce": ""}
         self.keys = set()  # the access keys that have signed a call
+        self._hosts = internet.hosts
         self._invocations = internet.hosts.get("lambda.*.amazonaws.com")
         internet.hosts["lambda.*.amazonaws.com"] = self._serve
         self._store = ssm_backends[ACCOUNT][REGION]
@@ -73,11 +74,17 @@ class Account:
         (folder / f"{name}.json").write_text(json.dumps(cached))
         return {"AWS_CONFIG_FILE": str(folder / "config"), "AWS_LOGIN_CACHE_DIRECTORY": str(folder)}
 
-    def pretend_deployed(self):
-        self._statuses[NAME], self.tables[NAME] = ["UPDATE_COMPLETE"], "Table"
-        variables = {"DYNAMODB_TABLE_NAME": NAME, "SANDBOX_FUNCTION_NAME": SANDBOX}
-        arn = f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{SANDBOX}"
+    def pretend_deployed(self, **settings):
+        self._statuses[NAME] = ["UPDATE_COMPLETE"]
+        self._create_bot({"DYNAMODB_TABLE_NAME": NAME, "SANDBOX_FUNCTION_NAME": SANDBOX} | settings)
+        self._create_sandbox()
+
+    def _create_bot(self, variables):
+        self.tables[NAME] = "Table"
         self.functions[FUNCTION] = {"Environment": {"Variables": variables}}
+
+    def _create_sandbox(self):
+        arn = f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{SANDBOX}"
         self.functions[SANDBOX] = {
             "FunctionArn": arn,
             "Role": f"arn:aws:iam::{ACCOUNT}:role/sandbox",
@@ -87,10 +94,10 @@ class Account:
         role = read_yaml("sandbox-stack/serverless.yml")["resources"]["Resources"]["Role"]
         [policy] = role["Properties"]["Policies"]
         document = re.sub(r'arn:\$[^"]+', arn, json.dumps(policy["PolicyDocument"]))
-        iam = self.client("iam")
-        with contextlib.suppress(iam.exceptions.EntityAlreadyExistsException):
-            iam.create_role(RoleName="sandbox", AssumeRolePolicyDocument="{}")
-        iam.put_role_policy(RoleName="sandbox", PolicyName="only", PolicyDocument=document)
+        iam = iam_backends[ACCOUNT]["aws"]
+        if not iam.roles:
+            iam.create_role("sandbox", "{}", "/", None, "", [], "3600")
+        iam.put_role_policy("sandbox", "only", document)
 
     def _serve(self, exchange):
         self.keys.add(re.search(r"Credential=(\w+)", exchange.headers["Authorization"])[1])
@@ -99,6 +106,8 @@ class Account:
             return self._s3(exchange)
         if service == "lambda":
             return self._lambda(exchange)
+        if service == "dynamodb":
+            return self._hosts["dynamodb.*.amazonaws.com"](exchange)
         if service == "ecr":
             return exchange.respond({"__type": "RepositoryNotFoundException"}, 400)
         form = dict(parse_qsl(exchange.body.decode()))
@@ -151,6 +160,16 @@ class Account:
             "DescribeVpcEndpoints": f"<vpcEndpointSet>{endpoints}</vpcEndpointSet>",
         }[action]
 
+    def _create(self, stack):
+        if stack == SANDBOX:
+            return self._create_sandbox()
+        function = self.template["Resources"]["BotLambdaFunction"]["Properties"]
+        resolved = {
+            "DYNAMODB_TABLE_NAME": self.template["Parameters"]["TableName"]["Default"],
+            "PUBLIC_URL": API_URL,
+        }
+        return self._create_bot(function["Environment"]["Variables"] | resolved)
+
     def _s3(self, exchange):
         if exchange.command == "PUT" and exchange.route.endswith(".json"):
             self._objects[exchange.route.rpartition("/")[2]] = exchange.body
@@ -169,6 +188,7 @@ class Account:
             self._statuses[name] = [f"UPDATE_{each}" for each in ["IN_PROGRESS", *ending]]
             if name not in self.refusals:
                 self.templates[name] = self._proposed
+                self._create(name)
         elif action == "DeleteStack":
             self.templates.pop(name, None)
             self._statuses[name] = ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"]
@@ -186,8 +206,9 @@ class Account:
             for second, status in reversed(list(enumerate(self._statuses.get(name, []))))
         )
         outputs = "".join(
-            _xml("member", OutputKey=key, OutputValue=REQUEST_URL)
-            for key in ("RequestUrl", "HttpApiUrl")
+            _xml("member", OutputKey=key, OutputValue=url)
+            for key, url in {"RequestUrl": REQUEST_URL, "HttpApiUrl": API_URL}.items()
+            if name in self.templates or name in self.tables
         )
         stack = _xml("member", StackName=name, StackStatus="UPDATE_COMPLETE", Outputs=outputs)
         table = name in self.tables and _xml(

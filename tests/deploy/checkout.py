@@ -30,16 +30,17 @@ _MACHINE = {
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "SLS_TELEMETRY_DISABLED": "1",
     "SLS_NOTIFICATIONS_MODE": "off",
+    "SLS_AWS_MONITORING_FREQUENCY": "50",  # milliseconds between two looks at a stack
 }
 
 
-def run(*command, cwd=ROOT, fails=False, **variables):
+def run(*command, cwd=ROOT, fails=False, typed="", **variables):
     """All that the command printed."""
     done = subprocess.run(
         command,
         cwd=cwd,
         env=_MACHINE | variables,
-        stdin=subprocess.DEVNULL,
+        input=typed,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

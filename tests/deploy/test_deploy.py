@@ -1,7 +1,9 @@
 """osls, from `make deploy` to `remove`, against a loopback account; and the linters."""
 
+import contextlib
 import fnmatch
 import json
+from functools import partial
 from string import Template
 
 import pytest
@@ -11,10 +13,14 @@ from scripts.role import POLICIES
 from src.sandbox.protocol import Limits
 from src.sandbox.remote import FUNCTION_SECONDS
 from tests.deploy.account import REQUEST_URL, Account
-from tests.deploy.checkout import REQUIRED, run
+from tests.deploy.checkout import REQUIRED, copy_checkout, run
 from tests.stack.aws import ACCOUNT, FUNCTION, NAME
+from tests.stack.fleet import Fleet
+from tests.stack.models import Say
 from tests.stack.sandbox import FUNCTION as SANDBOX
 from tests.stack.slack import Slack
+from tests.stack.slack.apps import Apps
+from tests.stack.world import World
 
 pytestmark = pytest.mark.slow
 OSLS, LINTERS = ROOT / "node_modules/.bin/osls", ROOT / ".venv/linters/bin"
@@ -68,21 +74,68 @@ def current_secrets(account):
     return {name.removeprefix(f"{path}/"): value for name, value in account.secrets.items()}
 
 
-def test_the_stacks_and_their_secrets_through_their_life(internet, checkout, tmp_path):
-    account = Account(internet)
+@pytest.fixture(scope="module")
+def cached(tmp_path_factory):
+    """With the packages in uv's cache, a deploy needs nothing but the stand-ins."""
+    run("make", "build", cwd=copy_checkout(tmp_path_factory.mktemp("cached") / "checkout"))
 
-    Slack(internet)
-    # With the packages in uv's cache, a deploy needs nothing but the stand-ins.
-    run("make", "build", cwd=checkout)
-    loopback = {
+
+def offline(internet, account, folder):
+    return {
         **dict.fromkeys(["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"], ""),
         "all_proxy": internet.environment["HTTPS_PROXY"],
         "SSL_CERT_FILE": internet.environment["SSL_CERT_FILE"],
-        **account.log_in(tmp_path),
+        **account.log_in(folder),
         "AWS_PROFILE": "login",
         "UV_OFFLINE": "1",
         "AWS_ENDPOINT_URL": account.endpoint,
     }
+
+
+def serve_function(account, exchange):
+    """A new container, with only what the deploy gave it: its environment and its secrets."""
+    variables = account.functions[FUNCTION]["Environment"]["Variables"] | {
+        **dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "testing"),
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": account.endpoint,
+    }
+    with contextlib.closing(Fleet(variables)) as fleet:
+        answer = fleet.run({"body": exchange.body.decode(), "headers": dict(exchange.headers)})
+    exchange.respond(answer["body"], answer["statusCode"])
+
+
+def test_make_setup_goes_on_after_a_failed_deploy(internet, cached, checkout, tmp_path):
+    with World(internet) as world:
+        account, apps = Account(internet), Apps(internet, world.slack)
+        world.models.script = lambda prompt: Say(calls=[("ping", {})])
+        internet.hosts["api.example.com"] = partial(serve_function, account)
+        loopback = offline(internet, account, tmp_path) | {"DISABLED_TOOLS": "python_exec"}
+
+        def setup(*answers, fails=False):
+            typed = "".join(f"{answer}\n" for answer in answers)
+            return run("make", "setup", cwd=checkout, fails=fails, typed=typed, **loopback)
+
+        account.refusals = {NAME: "The table already exists."}
+        printed = setup("y", "", "sk-stand-in-key", Apps.TOKEN, Slack.TOKEN, fails=True)
+        assert "The table already exists." in printed and "run this again" in printed
+        assert REQUEST_URL not in json.dumps(apps.manifest)
+
+        account.refusals = {}
+        printed = setup("y", Apps.TOKEN)
+        assert "accepts a signed request" in printed and "NodeVersionSupportWarning" not in printed
+        assert REQUEST_URL in json.dumps(apps.manifest) and apps.calls.count("create") == 1
+        assert current_secrets(account) == {
+            "OPENAI_API_KEY": "sk-stand-in-key",
+            "SLACK_BOT_TOKEN": Slack.TOKEN,
+            "SLACK_SIGNING_SECRET": Apps.SIGNING_SECRET,
+        }
+
+
+def test_the_stacks_and_their_secrets_through_their_life(internet, cached, checkout, tmp_path):
+    account = Account(internet)
+
+    Slack(internet)
+    loopback = offline(internet, account, tmp_path)
 
     def deploy(secrets, fails=False):
         (checkout / ".env.local").write_text("".join(f"{k}={v}\n" for k, v in secrets.items()))
