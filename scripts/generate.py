@@ -79,7 +79,9 @@ def _workflow_variables() -> str:
         # GitHub prints a variable's value in the log.
         source = f"secrets.{name}" + ("" if each.extra.get("secret") else f" || vars.{name}")
         lines.append(f"{name}: ${{{{ {source} }}}}")
-    misplaced = " || ".join(f"vars.{name.upper()}" for name in SECRETS)
+    by_name = [f"vars.{name.upper()}" for name in SECRETS]
+    by_value = [f"contains(toJSON(vars), '\"{start}')" for start in ("xoxb-", "xapp-", "sk-")]
+    misplaced = " || ".join(by_name + by_value)
     lines += [
         "# For the deploy to refuse a mistyped name. A key among them stays out of the log.",
         f"{ALL_VARIABLES}: ${{{{ ({misplaced}) && '{WITHHELD}' || toJSON(vars) }}}}",

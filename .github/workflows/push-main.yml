@@ -117,7 +117,7 @@ jobs:
           XRAY: ${{ secrets.XRAY || vars.XRAY }}
           USE_EXISTING_TABLE: ${{ secrets.USE_EXISTING_TABLE || vars.USE_EXISTING_TABLE }}
           # For the deploy to refuse a mistyped name. A key among them stays out of the log.
-          REPOSITORY_VARIABLES: ${{ (vars.SLACK_BOT_TOKEN || vars.SLACK_SIGNING_SECRET || vars.SLACK_APP_TOKEN || vars.OPENAI_API_KEY || vars.XAI_API_KEY || vars.GEMINI_API_KEY || vars.NOVELAI_API_KEY || vars.COMPATIBLE_API_KEY || vars.TAVILY_API_KEY || vars.MCP_SERVERS || vars.SIGN_IN_KEY) && 'withheld' || toJSON(vars) }}
+          REPOSITORY_VARIABLES: ${{ (vars.SLACK_BOT_TOKEN || vars.SLACK_SIGNING_SECRET || vars.SLACK_APP_TOKEN || vars.OPENAI_API_KEY || vars.XAI_API_KEY || vars.GEMINI_API_KEY || vars.NOVELAI_API_KEY || vars.COMPATIBLE_API_KEY || vars.TAVILY_API_KEY || vars.MCP_SERVERS || vars.SIGN_IN_KEY || contains(toJSON(vars), '"xoxb-') || contains(toJSON(vars), '"xapp-') || contains(toJSON(vars), '"sk-')) && 'withheld' || toJSON(vars) }}
           # GitHub holds back a workflow that lists its secrets, so these are the likely slips.
           ALLOWED_CHANNEL_ID: ${{ secrets.ALLOWED_CHANNEL_ID && 'set' }}
           ALLOWED_CHANNELS: ${{ secrets.ALLOWED_CHANNELS && 'set' }}
