@@ -2,14 +2,9 @@
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
-
-from src.config import ConfigError, Settings
-from src.runtime import log
-from src.runtime.environment import load_settings
 
 if TYPE_CHECKING:
     from slack_bolt import App
@@ -37,6 +32,8 @@ class Worker(NamedTuple):
 
 
 def main(arguments: Sequence[str], worker: Worker) -> int:
+    from src.config import ConfigError
+
     parser = argparse.ArgumentParser(prog=PROGRAM, epilog="Each command has its own --help.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, purpose in _COMMANDS.items():
@@ -50,21 +47,6 @@ def main(arguments: Sequence[str], worker: Worker) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-
-
-def load_quietly() -> Settings:
-    """The settings, for a command that says what went wrong itself. It logs only at DEBUG."""
-    log.configure("WARNING", (), sys.stderr)
-    settings = load_settings()
-    level = "DEBUG" if settings.log_level == "DEBUG" else "CRITICAL"
-    log.configure(level, settings.secrets, sys.stderr)
-    return settings
-
-
-def has_provider(settings: Settings) -> bool:
-    """Whether a model's provider has been chosen, by its name or by its key."""
-    named = os.environ.get("LLM_PROVIDER", "").strip()
-    return bool(named) or settings.can_call(settings.llm_provider)
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:

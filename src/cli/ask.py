@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from src.cli import commands, has_provider, load_quietly
+from src.cli import commands
 from src.cli.chat import TerminalChat
 from src.cli.screen import aside
+from src.cli.settings import has_provider, load_quietly
 from src.commands import command_in
 from src.config import ConfigError, Settings
 from src.core.text import decode

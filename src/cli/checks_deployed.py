@@ -93,12 +93,11 @@ def _find(settings: Settings) -> Deployed:
     name = f"{SERVICE}-{unquoted(os.environ.get('STAGE', '')).lower() or 'dev'}"
     try:
         identity = identify(settings.aws_region)
-        stack = find_stack(name, settings.aws_region)
+        if stack := find_stack(name, identity.region):
+            return Deployed(identity, stack, deployed_settings(name, identity.region))
     except (ConfigError, BotoCoreError, ClientError) as error:
         raise Skipped(f"No deploy was looked at. {error}") from None
-    if not stack:
-        raise Skipped(f"There is no stack {name} in {identity}")
-    return Deployed(identity, stack, deployed_settings(name, identity.region))
+    raise Skipped(f"There is no stack {name} in {identity}")
 
 
 def _stack(settings: Settings, deployed: Deployed, _: Deadline) -> str:

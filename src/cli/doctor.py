@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from src.cli import checks_deployed, live, load_quietly, parser_for
+from src.cli import checks_deployed, live, parser_for
 from src.cli.checks import Caution, Check, Fault, Skipped, checks_for
+from src.cli.settings import load_quietly
 from src.config import ConfigError, Settings
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted

@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from src.cli import PROGRAM, load_quietly, parser_for
+from src.cli import PROGRAM, parser_for
+from src.cli.settings import load_quietly
 from src.config import Settings
 from src.slack.api import scopes
 from src.slack.inbound import views

@@ -6,10 +6,11 @@ Each step starts from what is there, so the command can be run again after any f
 import os
 from collections.abc import Callable, Sequence
 
-from src.cli import PROGRAM, doctor, has_provider, parser_for
+from src.cli import PROGRAM, doctor, parser_for
 from src.cli.checks import Fault, check_model, check_slack, check_socket_mode
 from src.cli.deployment import identify
 from src.cli.manifest import add_name_option
+from src.cli.settings import has_provider
 from src.cli.setup_app import SlackApp
 from src.cli.setup_questions import Answers, ask
 from src.config import PROVIDERS, REQUIRED_SETTING, ConfigError, Settings

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from src.cli import ask
+from src.runtime import log
 from src.sandbox import local
 from tests.stack.drawing import picture
 from tests.stack.models import Models, Say
@@ -37,7 +38,7 @@ def run(capsys, monkeypatch):
         return ask.main(arguments), *capsys.readouterr()
 
     yield run
-    ask.log.configure("INFO", ())
+    log.configure("INFO", ())
 
 
 def after(tool, answer="Done.", **arguments):

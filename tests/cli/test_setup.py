@@ -101,7 +101,7 @@ def test_three_pastes_lead_to_a_bot_that_accepts_a_signed_request(person):
     code, printed = person.run("make setup", *FIRST_RUN)
     assert code == 0, printed
     assert printed.startswith(f"AWS account {aws.ACCOUNT} in us-east-1")
-    assert "accepts a signed request" in printed.splitlines()[-2]
+    assert re.search("accepts a signed request.*\nDone", printed)
     assert line("aws concurrency", printed).startswith("warn The account may run only 10")
     assert line("aws alarms", printed).startswith("warn Nobody receives")
     assert line("aws sandbox", printed).startswith("ok")
@@ -238,6 +238,13 @@ def test_doctor_finds_each_hole_in_the_sandbox_and_a_changed_secret(deployed):
     assert "another SLACK_SIGNING_SECRET" in line("aws request", printed)
     for gap in ("resolves names", "route out", "endpoint", "traffic out", "role", "share its"):
         assert gap in line("aws sandbox", printed)
+
+
+def test_doctor_after_a_failed_first_deploy_names_that_one_fault(deployed):
+    deployed.shell["DISABLED_TOOLS"] = "search_web"
+    deployed.account.functions, deployed.account.tables = {}, {}
+    code, printed = deployed.run("doctor")
+    assert code == 1 and printed.count("FAIL") == 1 and "Deploy again" in line("aws", printed)
 
 
 def test_the_profile_is_the_one_identity_whatever_keys_the_shell_has(internet, tmp_path):
