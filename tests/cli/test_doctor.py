@@ -59,19 +59,39 @@ def test_a_sound_installation_passes_and_leaves_nothing(world, doctor):
     assert not world.table.items()
 
 
-def test_it_passes_in_a_fresh_process_whose_threads_import_the_sdks_together(world):
-    command = [sys.executable, "-c", "from app import main; main()", "doctor"]
-    with Wiki() as wiki:
-        variables = os.environ | {
-            "PYTHONPATH": str(ROOT),
-            "LLM_FALLBACK": "gemini",
-            "GEMINI_API_KEY": "stand-in",
-            "MCP_SERVERS": json.dumps({"wiki": wiki.config()}),
-        }
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
+# The search check stops in the middle of importing httpx. Only then is OpenAI's SDK loaded, which
+# looks into it, and the import goes on once another thread waits for it.
+DOCTOR_IN_A_RACE = """
+import sys, threading
+half_loaded, go_on, importer = threading.Event(), threading.Event(), []
+
+def pause(event, arguments):
+    if event == "import" and arguments[0] == "openai":
+        assert half_loaded.wait(20)
+    elif event == "import" and arguments[0].startswith("httpx.") and not importer:
+        importer.append(threading.get_ident())
+        half_loaded.set()
+        go_on.wait(20)
+
+def release(frame, event, _):
+    if half_loaded.is_set() and threading.get_ident() not in importer:
+        if frame.f_code.co_name == "import_module" and frame.f_locals.get("name") == "httpx":
+            go_on.set()
+
+sys.addaudithook(pause)
+threading.settrace(release)
+from app import main
+main()
+"""
+
+
+def test_it_passes_in_a_fresh_process_whose_threads_race_to_import(world):
+    command = [sys.executable, "-c", DOCTOR_IN_A_RACE, "doctor"]
+    variables = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     passed = re.findall(r"(?m)^ok +(\w+)", done.stdout)
-    assert {"model", "fallback", "pictures", "speech", "search", "mcp"} <= set(passed)
+    assert {"model", "pictures", "speech", "search"} <= set(passed)
 
 
 def test_it_says_why_python_is_not_offered(doctor, monkeypatch):
