@@ -11,7 +11,7 @@ from botocore.session import Session
 from scripts import allowlists, sandbox_stack, vault
 from scripts.announcing import announce, warn
 from scripts.build import build
-from scripts.options import parse_options
+from scripts.options import check_option_names, parse_options
 from scripts.plan import plan, secrets
 from scripts.sandbox_stack import OSLS, OSLS_QUIET
 from src.cli.deployment import (
@@ -59,6 +59,7 @@ def deploy(settings: Settings, identity: Identity) -> str:
 
 def check_and_deploy() -> None:
     settings = load_settings()
+    check_option_names()
     allowlists.check_github_variables(os.environ)
     secrets(os.environ)
     identity = identify(settings.aws_region)

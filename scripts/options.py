@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from src.config import ConfigError, Declaration, about
-from src.runtime.environment import accepts
+from src.runtime.environment import accepts, read_env_file
+from src.runtime.misspelling import nearest
 
 Arch = Literal["arm64", "x86_64"]
 
@@ -43,6 +44,14 @@ OPTIONS = tuple(
     for field in msgspec.structs.fields(Options)
     for meta in field.type.__metadata__
 )
+
+
+def check_option_names() -> None:
+    """Ignoring `stage=prod` in `.env.local` would deploy over dev."""
+    names = [each.name.upper() for each in OPTIONS]
+    for typed in read_env_file().keys() - names:
+        if meant := nearest(typed, names):
+            raise ConfigError(f"{typed} is not a deploy option. Did you mean {meant}?")
 
 
 def parse_options(environment: Mapping[str, str]) -> Options:

@@ -10,7 +10,7 @@ from functools import partial
 from botocore.exceptions import BotoCoreError, ClientError
 
 from scripts.deploy import check_stack, deploy
-from scripts.options import parse_options
+from scripts.options import check_option_names, parse_options
 from scripts.plan import require_deployable
 from src.cli import checks_deployed, doctor
 from src.cli.checks import Check, Fault, check_slack
@@ -39,6 +39,7 @@ def main(arguments: Sequence[str], deploy: Deploy = deploy) -> int:
 
 def _for_lambda(name: str, deploy: Deploy) -> int:
     answers = Answers()
+    check_option_names()
     identity = identify(answers.settings.aws_region)
     print(identity)
     _confirm_stack(identity)

@@ -1,5 +1,6 @@
 """Reads the settings as people type them, from the environment, `.env.local` and SSM."""
 
+import io
 import os
 import re
 from collections.abc import Mapping
@@ -19,8 +20,10 @@ ENV_FILE = Path(".env.local")
 
 def load_settings() -> Settings:
     """The real environment wins over `.env.local`, which wins over SSM."""
-    if ENV_FILE.is_file():
-        _load_env_file()
+    found = read_env_file()
+    check_names(found, SETTINGS, {**os.environ, **found})
+    # Into the environment, so that the AWS SDK sees `AWS_PROFILE` and the like too.
+    os.environ.update({k: v for k, v in found.items() if not os.environ.get(k, "").strip()})
     values = dict(os.environ)
     if path := unquoted(values.get("SECRETS_PATH", "")):
         region = values.get("AWS_REGION") or Settings().aws_region
@@ -139,10 +142,9 @@ def _items(text: str, id_pattern: str | None) -> list[str]:
     return items
 
 
-def _load_env_file() -> None:
-    """Into the environment, so that the AWS SDK sees `AWS_PROFILE` and the like too."""
-    import io
-
+def read_env_file() -> dict[str, str]:
+    if not ENV_FILE.is_file():
+        return {}
     from dotenv.parser import parse_stream
 
     found = {}
@@ -165,8 +167,7 @@ def _load_env_file() -> None:
             raise ConfigError(f"{where}: expected NAME=value, on one line.{hint}")
         if line.key and line.value:
             found[line.key] = line.value
-    check_names(found, SETTINGS, {**os.environ, **found})
-    os.environ.update({k: v for k, v in found.items() if not os.environ.get(k, "").strip()})
+    return found
 
 
 def _read_persona(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,15 @@ def test_a_mistyped_variable_on_github_stops_the_deploy(internet, name, value, m
 def test_a_mistyped_tool_name_stops_the_deploy():
     os.environ.update(REQUIRED, DISABLED_TOOLS="python-exec")
     with pytest.raises(SystemExit, match="names no tool: python-exec"):
+        deploy.main([])
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"), [("stage=prod", "STAGE"), ("ALARM_MAIL=a@b", "ALARM_E")]
+)
+def test_a_mistyped_deploy_option_stops_the_deploy(line, meant):
+    Path(".env.local").write_text(f"AWS_PROFILE=work\n{line}\n")
+    with pytest.raises(SystemExit, match=f"Did you mean {meant}"):
         deploy.main([])
 
 
