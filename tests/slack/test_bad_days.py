@@ -1,6 +1,7 @@
 """The promise: one whole answer or one plain notice, and nothing left behind."""
 
 import math
+import threading
 import time
 
 import msgspec
@@ -350,3 +351,22 @@ def test_a_duplicate_does_nothing_but_ask_for_the_claim(world):
     calls = len(world.slack.calls)
     world.run(world.functions.events[0])
     assert (len(world.slack.calls), len(turn.replies)) == (calls, 1)
+
+
+@pytest.mark.parametrize("can_edit", [True, False])
+def test_four_attempts_that_finish_together_leave_one_whole_answer(make_world, can_edit):
+    world, together = make_world(MAX_LEN_SLACK=1500), threading.Barrier(4, timeout=60)
+    world.table.throttled, world.functions.deliveries = True, 4
+    world.slack.limits, world.slack.latency = {}, 0.01
+    if not can_edit:
+        world.slack.fail("chat.update", 429, times=math.inf)
+
+    def in_step(prompt):
+        together.wait()
+        return Say(counted(700))
+
+    world.models.script = in_step
+    turn = world.compose("Hello", edited={"user": "U01", "ts": "1.0"})  # so that each of them looks
+    world.send(turn)
+    world.settle()
+    assert_whole(world, turn, 700)

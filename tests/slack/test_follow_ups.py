@@ -229,3 +229,11 @@ def test_a_revision_erases_the_old_words_from_a_stored_thread(make_world, text, 
 
 def test_a_question_may_begin_with_a_path(world):
     assert world.ask("/tmp is full, what can I delete?").shown == "Hello."
+
+
+def test_a_follow_up_outwaits_a_spent_budget_for_reading_threads(make_world):
+    world = make_world(timings={"slack_patience": 0})
+    root = world.ask("Draft the note")
+    world.slack.fail("conversations.replies", 429, times=3, retry_after=0)
+    assert tell(world, "shorter", thread=root).shown == "Hello."
+    assert not world.functions.errors

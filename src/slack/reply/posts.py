@@ -25,7 +25,8 @@ BAD_BLOCKS = {
     "msg_blocks_too_many",
     "msg_too_long",
 }
-_REPAIRS = 5
+_REPAIRS = 8
+_REPAIR_SECONDS = 64  # of pauses, at most
 
 
 class BlocksRefused(Exception):
@@ -108,20 +109,29 @@ class Posts:
 
     def settle(self, contents: Sequence[Content], patience: float) -> None:
         """Keep trying for `patience` seconds. Afterwards nothing else of this turn is shown."""
-        patient = self._slack.with_patience(patience)
+        began = time.monotonic()
         self._insist(contents, patience)
         # A post may have landed after we looked for it, or a twin attempt may have swept ours up.
-        for _ in range(_REPAIRS if self.ever_in_doubt else 0):
-            self._must_look = True
-            self._look_if_possible(patient)
-            if not self._surplus and [each.content for each in self.shown] == list(contents):
+        for repairs in range(_REPAIRS if self.ever_in_doubt else 0):
+            took = min(time.monotonic() - began, 2)
+            if self._is_shown(contents, patience):
                 return
-            time.sleep(random.uniform(0, 0.2))  # attempts that repair in step undo each other
+            # Attempts that repair at the same time undo each other, so they draw apart.
+            longest = self._slack.deadline.remaining(_REPAIR_SECONDS) / _REPAIRS
+            time.sleep(random.uniform(0, min(took * 2 ** (repairs + 2), longest)))
+            began = time.monotonic()
+            if self._is_shown(contents, patience):
+                return
             # While the table is down, two attempts may both have posted the answer. If each kept
             # its own copy and deleted the other's, none would be left, so both keep the newest.
             while len(self.shown) > len(contents):
                 self._surplus.append(self.shown.pop(0).ts)
             self._insist(contents, patience)
+
+    def _is_shown(self, contents: Sequence[Content], patience: float) -> bool:
+        self._must_look = True
+        self._look_if_possible(self._slack.with_patience(patience))
+        return not self._surplus and [each.content for each in self.shown] == list(contents)
 
     def _insist(self, contents: Sequence[Content], patience: float) -> None:
         patient = self._slack.with_patience(patience)

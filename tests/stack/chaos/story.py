@@ -40,7 +40,6 @@ _CALLS = {
     "drawing": ("generate_image", "prompt"),
     "approval": ("wiki__create_page", "title"),
 }
-_UNVETTED = re.compile("storage is unavailable|because of (an outage at Slack|Slack's rate limit)")
 _ERRAND = [
     ("schedule_task", "prompt", {"in_minutes": 600}),
     ("generate_image", "prompt", {}),
@@ -122,8 +121,8 @@ class Story:
         asked = self.asked[-1 if self.kind in acting.CARDS else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
-        if self.kind == "approval" and _UNVETTED.search(str(prompt.fresh_results)):
-            asked.words = 40  # an outage kept the room from being vetted, and the model says so
+        if self.kind == "approval" and "storage is unavailable" in str(prompt.fresh_results):
+            asked.words = 40  # the call fails closed without the table, and the model says so
         if talking.THANKS in prompt.last_user:
             return Say("Any time.", calls=[("stay_silent", {})], per_token=0.05)
         if self.kind in _CALLS and not prompt.fresh_results:
