@@ -12,7 +12,6 @@ from src.jobs.types import Job
 from src.notices import notice, notice_language
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
-from src.slack.api import profiles
 from src.slack.api.client import Pace, Slack
 from src.slack.api.directory import NAME_SECONDS, Directory
 from src.slack.reply import blocks, private
@@ -52,11 +51,11 @@ class JobContext(Struct, frozen=True):
     def hand_over(self, job: Job) -> None:
         self.services.hand_over(job, self.job.depth)
 
-    def identify(self, keep_profile: bool = False) -> Asker:
+    def identify(self, profile: Future[None] | None = None) -> Asker:
         """The sender's profile and settings, read at the same time."""
         reading: Future[Preferences] = spawn(preferences_or_default, self.table, self.job.place)
-        if keep_profile:
-            profiles.load(self.directory, self.table, self.job.sender.id)
+        if profile:  # it is on its way into the directory
+            profile.result()
         person = self.directory.person(self.directory.member(self.job.sender.id, NAME_SECONDS))
         preferences = reading.result()
         wanted = preferences.language or self.settings.response_language

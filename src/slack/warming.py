@@ -14,6 +14,8 @@ from src.store.table import TableError
 from src.tools import search
 from src.turn import runner
 
+_SLACK_CONNECTIONS = 3  # a turn begins with that many calls at once
+
 
 def warm_up(services: Services, deadline: Deadline) -> None:
     """Load what a turn needs, and open its connections: Slack, the model, Lambda, the table."""
@@ -21,7 +23,7 @@ def warm_up(services: Services, deadline: Deadline) -> None:
     slack = Slack(settings.slack_bot_token, deadline, settings.timings, patience=0)
     runner.warm_up(settings)
     calls: list[Future[Any]] = [
-        spawn(slack.auth_test),
+        *(spawn(slack.auth_test) for _ in range(_SLACK_CONNECTIONS)),
         spawn(connect, settings),
         spawn(services.concurrency),
     ]

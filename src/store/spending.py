@@ -1,12 +1,14 @@
 """Each person's tokens and pictures per day, and the limits on them."""
 
 import contextlib
+from concurrent.futures import Future
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct, convert
 
 from src.config import Settings
+from src.runtime.tasks import spawn
 from src.store.table import Table, TableError
 
 KEPT_DAYS = 31
@@ -32,9 +34,12 @@ class Spending:
     def __init__(self, table: Table, settings: Settings, user: str) -> None:
         self._table, self._settings, self._user = table, settings, user
         self._tokens: int | None = None
+        self._adding: Future[Spent] | None = None
 
     def load(self) -> int:
         """Today's tokens. Read once; after that, each addition brings the new total."""
+        if self._adding:
+            return self._adding.result().tokens
         if self._tokens is None:
             self._tokens = 0
             with contextlib.suppress(TableError):
@@ -46,7 +51,8 @@ class Spending:
             raise OverBudget(limit, self.resets)
 
     def add_tokens(self, count: int) -> None:
-        self._tokens = self._add(tokens=count).tokens
+        """On the side, so that neither the hop's calls nor its last word wait for the table."""
+        self._adding = spawn(self._add, tokens=count)
 
     def take_image(self) -> None:
         """Count one picture before it is drawn, so that parallel calls cannot pass the limit."""

@@ -1,10 +1,8 @@
 """What a question does not have to wait for. The times themselves are in the benchmarks."""
 
+import math
+
 from src.slack.api import directory
-
-
-def asked_of_slack(world, method):
-    return [arguments for name, arguments in world.slack.calls if name == method]
 
 
 def test_hand_overs_share_one_connection(world, internet):
@@ -30,8 +28,8 @@ def test_warming_connects_to_the_model_without_the_key(world, internet):
 def test_another_container_finds_the_askers_profile_until_they_are_forgotten(world):
     world.ask("Hello")
     directory.known.cache_clear()
+    world.slack.fail("users.info", "internal_error", times=math.inf)
     world.ask("Hello")
-    assert len(asked_of_slack(world, "users.info")) == 1
     assert world.slack.users["U01"]["profile"]["display_name"] in world.models.prompts[1].text
     assert "profile#U01" in str(world.table.items())
     (asked,) = world.command("forget")

@@ -1,6 +1,7 @@
-"""An asker's profile is kept in the table, so that their next container need not ask Slack."""
+"""An asker's profile is kept in the table, so that their next container need not wait for Slack."""
 
 import contextlib
+from concurrent.futures import Future
 
 from src.runtime.tasks import spawn
 from src.slack.api.directory import NAME_SECONDS, Directory, Member
@@ -8,26 +9,25 @@ from src.store.records import Records
 from src.store.table import Table, TableError
 
 
-def load(directory: Directory, table: Table, user: str) -> None:
-    """Into the directory: from the table, or else from Slack. It keeps its age, for rights."""
+def load(directory: Directory, table: Table, user: str, *, keep: bool) -> None:
+    """Into the directory, from the table if it is there. It keeps its age, for rights."""
     if directory.remembered(user, NAME_SECONDS):
         return
+    asking = spawn(directory.member, user)  # at once, since most askers are not in the table
+    if keep:
+        spawn(_store, directory, table, asking)
     with contextlib.suppress(TableError):
-        if stored := _records(table).get(user):
+        if (stored := _records(table).get(user)) and not asking.done():
             directory.remember(*stored)
-    if not directory.remembered(user, NAME_SECONDS) and (member := directory.member(user)):
-        spawn(_store, table, member, directory.known_since([user]))
+    if not directory.remembered(user, NAME_SECONDS):
+        asking.result()
 
 
-def _store(table: Table, member: Member, asked_at: float) -> None:
-    with contextlib.suppress(TableError):
-        _records(table).update(
-            member.id,
-            lambda _: (member, asked_at),
-            ttl=NAME_SECONDS,
-            user=member.id,
-            likely_new=True,
-        )
+def _store(directory: Directory, table: Table, asking: Future[Member | None]) -> None:
+    if member := asking.result():
+        profile = member, directory.known_since([member.id])
+        with contextlib.suppress(TableError):
+            _records(table).update(member.id, lambda _: profile, ttl=NAME_SECONDS, user=member.id)
 
 
 def _records(table: Table) -> Records[tuple[Member, float]]:

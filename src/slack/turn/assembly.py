@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from src.core.links import KnownLinks
-from src.core.people import Channel
 from src.jobs.types import Posted, Question, Resumed, Scheduled
 from src.runtime.tasks import spawn
 from src.slack.acting.actions import SlackActions
@@ -29,23 +29,26 @@ from src.turn import memos, runner
 from src.turn.outcome import Notice, Refused, Result, Withdrawn
 
 
+class Gathered(Struct, frozen=True):
+    """What was read, side by side, while the question was admitted."""
+
+    asker: Asker
+    thread: Future[list[SlackMessage] | None]
+    recalled: Recalled
+    waiting: Sequence[Question]  # in the mailbox, behind it
+    spending: Spending
+
+
 def load_and_run(
-    attempt: Attempt,
-    asker: Asker,
-    reading: Future[list[SlackMessage] | None],
-    channel: Future[Channel | None],
-    recalled: Recalled,
-    waiting: Sequence[Question],
-    spending: Spending,
-    links: KnownLinks,
-    reply: ReplyWriter,
+    attempt: Attempt, gathered: Gathered, links: KnownLinks, reply: ReplyWriter
 ) -> Result:
     """Load the conversation and the turn so far, and run it."""
+    asker, recalled, waiting = gathered.asker, gathered.recalled, gathered.waiting
     context, question, claim = attempt.context, attempt.question, attempt.leases.claim
     audience = Audience(context, question.place)
     transcript = Transcript(context, audience, asker.person)
     saved = loading.saved_checkpoint(context, question, claim, attempt.checkpoints)
-    thread = reading.result()
+    thread = gathered.thread.result()
     start = loading.starting_point(
         context, question, transcript, thread, recalled, saved, claim.owner
     )
@@ -85,7 +88,7 @@ def load_and_run(
         turn=question.origin,
         deadline=check.work,
         table=context.table,
-        spending=spending,
+        spending=gathered.spending,
         files=files,
         workspace=workspace,
         actions=SlackActions(context, asker, audience, workspace, links),
@@ -95,7 +98,7 @@ def load_and_run(
     )
     hooks = runner.Hooks(check.show, attempt.checkpoints.save, steering.new_input)
     before = [
-        *here.introduction(context, channel),
+        *here.introduction(context, attempt.ahead.channel),
         *memos.as_messages(recalled.memos),
         *earlier.messages,
     ]
@@ -103,9 +106,7 @@ def load_and_run(
     spawn(remembering.note_start, context, question)
     result = runner.run(tools, before, start.checkpoint, hooks)
     if fuller := check.start_over_from:
-        return load_and_run(
-            attempt, asker, fuller, channel, recalled, waiting, spending, links, reply
-        )
+        return load_and_run(attempt, replace(gathered, thread=fuller), links, reply)
     gaps = {"read_part": workspace.read_part, "searched_part": workspace.searched_part}
     notes = [Notice(key) for key, holds in gaps.items() if holds and result.answered]
     result = replace(result, notes=(*result.notes, *notes))

@@ -1,13 +1,23 @@
 """One invocation's go at a question, and how it can end."""
 
+from concurrent.futures import Future
+
 from msgspec import Struct
 
+from src.core.people import Channel
 from src.jobs.types import Question
 from src.runtime.deadline import Deadline
 from src.slack.job_context import JobContext
 from src.slack.turn.leases import TurnLeases
 from src.turn.checkpoint import Checkpoints
 from src.turn.outcome import Result
+
+
+class Ahead(Struct, frozen=True):
+    """What is looked up while the claim is taken. A warm process knows both, as a rule."""
+
+    profile: Future[None]
+    channel: Future[Channel | None]
 
 
 class Attempt(Struct, frozen=True):
@@ -19,6 +29,7 @@ class Attempt(Struct, frozen=True):
     checkpoints: Checkpoints
     work: Deadline  # ends early enough for the last word, and when somebody presses Stop
     began: float
+    ahead: Ahead
 
 
 class Done(Struct, frozen=True):

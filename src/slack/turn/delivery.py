@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from src.core.links import KnownLinks
 from src.jobs.types import Posted, Resumed, Scheduled
 from src.slack.api.client import SlackError
+from src.slack.api.message import SlackMessage
 from src.slack.inbound import revisions
 from src.slack.job_context import Asker
 from src.slack.reading.conversation import fetch_thread
@@ -26,7 +27,7 @@ def open_reply(attempt: Attempt, asker: Asker, links: KnownLinks) -> ReplyWriter
     return reply
 
 
-def is_answered(attempt: Attempt) -> bool:
+def is_answered(attempt: Attempt, thread: list[SlackMessage] | None) -> bool:
     """By what Slack shows, for when the table cannot say.
 
     To write over a finished answer would repeat its effects, and drop what had joined its turn.
@@ -34,7 +35,7 @@ def is_answered(attempt: Attempt) -> bool:
     context, question = attempt.context, attempt.question
     if question.is_redo or not isinstance(question.trigger, Posted):
         return False
-    thread = fetch_thread(context, question.reply_to) or []
+    thread = thread or fetch_thread(context, question.reply_to) or []
     own = [message for message in thread if message.marks.turn == question.key]
     kinds = {block.get("type") for message in own for block in message.body.get("blocks", ())}
     return "context_actions" in kinds and "actions" not in kinds  # feedback, and no Stop

@@ -15,14 +15,15 @@ from src.jobs.mailbox import Mailbox
 from src.jobs.types import Question, Resumed, Scheduled, message_key
 from src.runtime import log
 from src.runtime.tasks import spawn
+from src.slack.api import profiles
 from src.slack.inbound import admission, scheduled
 from src.slack.job_context import Asker, JobContext
 from src.slack.reading import here
 from src.slack.reading.conversation import Recalled, fetch_thread, recall
 from src.slack.reply.blocks import Content
 from src.slack.turn import corrections, remembering, steering
-from src.slack.turn.assembly import load_and_run
-from src.slack.turn.attempt import Attempt, Done, GoesOn, Postponed, Waits
+from src.slack.turn.assembly import Gathered, load_and_run
+from src.slack.turn.attempt import Ahead, Attempt, Done, GoesOn, Postponed, Waits
 from src.slack.turn.delivery import deliver, is_answered, open_reply, unfinished
 from src.slack.turn.leases import TurnLeases
 from src.store.spending import Spending
@@ -36,7 +37,8 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     """Raises if the job should be tried again. With `gave_up`, only tells whoever is waiting."""
     services, left = context.services, context.deadline.remaining()
     leases, mailbox = TurnLeases(services, question), Mailbox(services, question.place)
-    if not (question.direct or question.thread_ts or gave_up):  # it is sure not to wait
+    ahead = _look_ahead(context, question)
+    if question.place.opens_thread and not gave_up:  # it is sure not to wait
         spawn(runner.warm_up, services.settings)
     if not leases.claim.take(after_failure=gave_up):
         corrections.on_repeated_mention(context, question)
@@ -44,7 +46,7 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     kept_back = min(services.settings.timings.slack_rate_window, left / 3)
     checkpoints = Checkpoints(services.table, question.key, question.sender.id)
     work = context.deadline.within(left - kept_back)
-    attempt = Attempt(context, question, leases, checkpoints, work, time.time())
+    attempt = Attempt(context, question, leases, checkpoints, work, time.time(), ahead)
     try:
         with leases.renewed(work):
             ending = _give_up(attempt) if gave_up else _take_turn(attempt, mailbox)
@@ -67,11 +69,17 @@ def answer(context: JobContext, question: Question, *, gave_up: bool = False) ->
     return None
 
 
+def _look_ahead(context: JobContext, question: Question) -> Ahead:
+    is_listed, user = admission.is_listed(context.settings, question), question.sender.id
+    profile = spawn(profiles.load, context.directory, context.table, user, keep=is_listed)
+    return Ahead(profile, spawn(here.look_up, context))
+
+
 def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Postponed:
     context, question, leases = attempt.context, attempt.question, attempt.leases
     is_fresh = leases.claim.is_first and question.depth == 0
     # A new mention at the top level has no turn before it, and nothing below it to read yet.
-    is_new = is_fresh and not (question.thread_ts or question.direct)
+    is_new = is_fresh and question.place.opens_thread
     below = question.reply_to if question.typed and not (is_fresh or question.direct) else None
     thread = spawn(fetch_thread, context, question.thread_ts or below)
     entering = spawn(_enter, attempt, mailbox)
@@ -79,17 +87,16 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
         return Waits()
     if not corrections.may_run(context, question):
         return Done()
-    if leases.claim.is_unchecked and is_answered(attempt):
+    if leases.claim.is_unchecked and is_answered(attempt, thread.result()):
         entering.result()
         return Done()
     spawn(runner.warm_up, context.settings)  # a cold SDK loads while Slack and the table are read
     recalling = None if is_new else spawn(recall, context, question.place)
-    channel = spawn(here.look_up, context)
     spending = Spending(context.table, context.settings, question.sender.id)
     saved_memos = spawn(memos.load, context.table, context.settings, question.place)
     budget, has_room = spawn(spending.load), spawn(_has_room, attempt)
     try:
-        asker = context.identify(keep_profile=admission.is_listed(context.settings, question))
+        asker = context.identify(attempt.ahead.profile)
     finally:  # or the slot and the mailbox could be entered after they have been left
         has_room.result()
         waiting = entering.result()
@@ -107,9 +114,8 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
                 budget.result()
                 recalled = recalling.result() if recalling else Recalled()
                 recalled = replace(recalled, memos=saved_memos.result())
-                result = load_and_run(
-                    attempt, asker, thread, channel, recalled, waiting, spending, links, reply
-                )
+                gathered = Gathered(asker, thread, recalled, waiting, spending)
+                result = load_and_run(attempt, gathered, links, reply)
             else:
                 result = Result(
                     Refused("throttled", {"limit": context.settings.max_throttle_count})
@@ -205,7 +211,7 @@ def _close(attempt: Attempt, mailbox: Mailbox, result: Result | None) -> None:
 
 def _give_up(attempt: Attempt) -> Done:
     """The retries are used up, or the job is too old."""
-    context, asker = attempt.context, attempt.context.identify()
+    context, asker = attempt.context, attempt.context.identify(attempt.ahead.profile)
     is_run = isinstance(attempt.question.first_trigger, Scheduled)
     if not is_run and (refusal := _admit(attempt, asker)):
         return refusal
