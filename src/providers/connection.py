@@ -4,7 +4,7 @@ import contextlib
 from urllib.parse import urljoin
 
 from src.config import XAI_BASE_URL, Settings
-from src.runtime import abort, net
+from src.runtime import net
 
 _SECONDS = 1
 
@@ -21,5 +21,4 @@ def connect(settings: Settings) -> None:
     }.get(settings.llm_provider, "")
     if address.startswith("https:"):  # without TLS, or within AWS, there is little to gain
         with contextlib.suppress(httpx2.HTTPError):
-            traced = {"trace": abort.trace}  # so that Stop can close it under a later request
-            net.http().get(urljoin(address, "/"), timeout=_SECONDS, extensions=traced)
+            net.http().get(urljoin(address, "/"), timeout=_SECONDS)

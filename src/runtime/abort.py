@@ -11,7 +11,6 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from src.runtime import net
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
 
@@ -42,7 +41,6 @@ class Connection:
 
 
 _current = contextvars.ContextVar[Connection | None]("connection", default=None)
-_hooks_lock = threading.Lock()
 
 
 @contextlib.contextmanager
@@ -51,11 +49,6 @@ def abortable(deadline: Deadline) -> Iterator[Connection]:
 
     It has to go through `net.http()`, or have `trace` as its extension of that name.
     """
-    with _hooks_lock:
-        hooks = net.http().event_hooks
-        if _on_request not in hooks["request"]:
-            hooks["request"].append(_on_request)
-            hooks["response"].append(_on_response)
     connection = Connection()
     _current.set(connection)
     try:
@@ -84,12 +77,11 @@ def trace(event: str, info: dict[str, Any]) -> None:
         connection.use(None)  # it goes back to the pool, where another turn may take it
 
 
-def _on_request(request: "httpx2.Request") -> None:
-    if _current.get():
-        request.extensions["trace"] = trace
+def on_request(request: "httpx2.Request") -> None:
+    request.extensions["trace"] = trace  # always: whoever opens a connection, another may reuse it
 
 
-def _on_response(response: "httpx2.Response") -> None:
+def on_response(response: "httpx2.Response") -> None:
     if connection := _current.get():
         connection.response = response
         connection.use(response.extensions["network_stream"].get_extra_info("socket"))

@@ -6,6 +6,8 @@ import ssl
 import threading
 from typing import TYPE_CHECKING, Any
 
+from src.runtime import abort
+
 if TYPE_CHECKING:
     import botocore.session
     import httpx2
@@ -37,7 +39,8 @@ def _http() -> "httpx2.Client":
 
     limits = httpx2.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS)
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx2.Client(verify=tls(), limits=limits, cookies=no_cookies)
+    hooks: dict[str, list[Any]] = {"request": [abort.on_request], "response": [abort.on_response]}
+    return httpx2.Client(verify=tls(), limits=limits, cookies=no_cookies, event_hooks=hooks)
 
 
 @functools.cache

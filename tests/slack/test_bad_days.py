@@ -125,13 +125,18 @@ def test_a_tool_that_hangs_until_the_deadline(world):
 
 
 @pytest.mark.parametrize("sickness", [{"down": True}, {"throttled": True}, {"latency": 1.5}])
-def test_the_table_is_not_needed_to_answer(make_world, sickness):
+@pytest.mark.parametrize("is_warm", [True, False])
+def test_the_table_is_not_needed_to_answer(make_world, sickness, is_warm):
     world = make_world(timings={"table_timeout": 0.2, "table_rest": 600})
     root = world.slack.add("C01", "U01", "The code is OKAPI")
+    if is_warm:
+        world.ask("Hello")
+        world.aws_calls.clear()
     vars(world.table).update(sickness)
     assert world.ask("Which code?", thread=root).shown == "Hello."
     assert "OKAPI" in world.models.prompts[-1].text
-    assert len([call for call in world.aws_calls if call[0] == "dynamodb"]) <= 2  # one, retried
+    # The claim, retried. Beside it, a cold process looks for the channel and the asker's profile.
+    assert sum(service == "dynamodb" for service, _ in world.aws_calls) <= (2 if is_warm else 8)
 
 
 class TestWhileSlackIsDown:
