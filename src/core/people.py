@@ -12,6 +12,11 @@ def now_ts() -> str:
     return f"{time.time():.6f}"
 
 
+def is_user_id(id: str) -> bool:
+    """A workflow has only a bot id, which cannot be looked up or mentioned."""
+    return id.startswith(("U", "W"))
+
+
 class Person(Struct, frozen=True):
     id: str
     name: str
@@ -21,7 +26,7 @@ class Person(Struct, frozen=True):
     @property
     def can_click(self) -> bool:
         """A workflow cannot. It has no user id, only a bot's."""
-        return self.id[0] in "UW"
+        return is_user_id(self.id)
 
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.timezone))

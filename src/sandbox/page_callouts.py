@@ -12,7 +12,7 @@ from src.core.text import decode
 
 SCRIPT = "a script"
 REMOTE = r"(?:(?:https?|ftp|wss?|file|smb):|[/\\]{2})"
-_REMOTE_STYLE = re.compile(rf"""(?i)(url\(|image-set\([^;{{}}]{{0,999}}?)[\s"']*{REMOTE}|@import""")
+_REMOTE_STYLE = re.compile(rf"""(?i)(url\(|image-set\([^;{{}}]{{0,999}}?)[\s"']*{REMOTE}""")
 _STYLE_ESCAPE = re.compile(r"\\0{0,4}([0-7]?[0-9a-fA-F])(?![0-9a-fA-F])\s?|\\([^0-9a-fA-F])")
 # In the source too, since an SVG's parser finds tags where HTML's sees only text.
 _SCRIPT = re.compile(
@@ -68,8 +68,9 @@ def _in_element(element: Any) -> Iterator[str]:
         )
     if attributes.get("http-equiv", "").lower() == "refresh" or tag in _INNER_PAGES:
         yield "a redirect or an inner page"
-    styles = [*attributes.values(), (element.text or "") if tag == "style" else ""]
-    if any(_REMOTE_STYLE.search(_unescaped(style)) for style in styles):
+    sheet = _unescaped(element.text or "") if tag == "style" else ""
+    styles = [*map(_unescaped, attributes.values()), sheet]
+    if "@import" in sheet.lower() or any(map(_REMOTE_STYLE.search, styles)):
         yield "a remote style, font or picture"
     for attribute, value in attributes.items():
         address = re.sub(r"[\x00-\x20]", "", value).lower()  # as browsers do

@@ -84,16 +84,16 @@ def start_early(context: ToolContext) -> None:
         context.folder.starting = spawn(sandbox.start, context.deadline)
 
 
-def send_files(context: ToolContext) -> list[str]:
+def send_files(context: ToolContext, *, is_final: bool) -> list[str]:
     """Give the asker what is in `out/`, once for the turn. Returns the names of any that failed."""
     deadline, least = context.deadline, context.settings.timings.last_uploads
-    if deadline.reason in (None, "timeout") and deadline.remaining() < least:
+    if deadline.reason == "timeout" or (not deadline.reason and deadline.remaining() < least):
         deadline = Deadline(least)
 
     def send(path: str, upload: Upload) -> None:
-        context.files.share(
-            f"{context.turn} {digest(path.encode())[:16]}", lambda: upload, deadline
-        )
+        version = "" if is_final else " unfinished"  # or a retry's finished file would be held back
+        id = f"{context.turn} {digest(path.encode())[:16]}{version}"
+        context.files.share(id, lambda: upload, deadline)
 
     sending = [
         (file.name, spawn(send, path, file)) for path, file in context.folder.uploads.items()

@@ -63,6 +63,7 @@ class Hooks(Struct, frozen=True):
     save: Callable[[Checkpoint], None] = lambda _: None  # may raise `TableError`
     # What the asker has written since, given the `ts` of the messages that the turn has.
     new_input: Callable[[set[str]], Sequence[UserInput]] = lambda _: ()
+    will_resume: Callable[[Result], bool] = lambda _: False  # by itself, after such an ending
 
 
 def warm_up(settings: Settings) -> None:
@@ -139,16 +140,19 @@ class _Run:
 
     def _send_files(self) -> None:
         """Finished work outlasts a failure. Who stops a turn wants nothing more from it."""
+        result = Result(self._outcome, self._now)
         match self._outcome:
             case Answered() | Truncated():
                 pass
             case Failed(key="model.refusal" | "model.filtered"):
                 return
-            case Failed() | Refused() | OutOfTime(progressed=False) if self._context.folder.uploads:
+            case Failed() | Refused() | OutOfTime() if self._context.folder.uploads:
+                if self._hooks.will_resume(result):
+                    return
                 self._notes.append(Notice("files.unfinished"))
             case _:
                 return
-        if lost := python.send_files(self._context):
+        if lost := python.send_files(self._context, is_final=result.answered):
             self._notes.append(Notice("files.not_sent", {"names": ", ".join(lost)}))
 
     def _catch_up(self, toolbox: Toolbox) -> None:

@@ -58,11 +58,15 @@ def test_a_follow_up_that_got_silence_is_answered_once_it_is_a_question(world, m
     assert len(world.models.prompts) == 5
 
 
-def test_retry_after_thanks_means_the_question_before(world):
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_retry_after_thanks_means_the_question_before(world, is_edited):
     root = world.ask("about OKAPI")
     says(world, "", calls=[("stay_silent", {})])
-    world.send(world.compose_plain("thanks", thread=root))
+    thanks = world.send(world.compose_plain("thanks", thread=root))
     world.settle()
+    if is_edited:
+        world.revise(thanks, "thank you")
+        world.settle()
     echo(world)
     world.ask("/retry", thread=root)
     assert root.shown == "On OKAPI."

@@ -2,11 +2,15 @@
 
 import io
 import threading
+import time
 
 import openpyxl
 import pytest
 
+from src.store.dynamodb import DynamoTable
+from src.store.tasks import Task, Tasks
 from tests.scripts import calls_to, result_of, says, uses
+from tests.stack import aws
 from tests.stack.models import Say
 from tests.stack.speech import CLIP
 from tests.stack.world import SHORT_LEASE
@@ -113,6 +117,32 @@ def test_a_turn_that_fails_still_gives_its_files_and_says_so(world):
     world.models.script = lambda p: Say(error=(401, "No")) if p.results else Say(calls=[append(1)])
     assert "may be unfinished" in world.ask("Make it").shown
     assert uploaded(world) == [("a.txt", b"1")]
+
+
+def test_a_turn_that_may_not_go_on_gives_its_files(make_world):
+    world = make_world(timings={"longest_turn": 0})
+
+    def script(prompt):
+        if not prompt.results:
+            return Say(calls=[append(1)])
+        world.run_out_of_time()
+        return Say("Never", hang_after=0)
+
+    world.models.script = script
+    assert "may be unfinished" in world.ask("Make it").shown
+    assert uploaded(world) == [("a.txt", b"1")]
+
+
+def test_a_run_that_is_put_off_gives_only_its_finished_file(world):
+    where = {"owner": "U01", "channel": "D01", "thread": None, "timezone": "UTC"}
+    task = Task(id="t", prompt="Report", cron="0 9 * * *", next_run=int(time.time()) - 1, **where)
+    Tasks(DynamoTable(aws.NAME, aws.REGION)).add(task)
+    world.models.script = lambda p: Say(error=(429, "No")) if p.results else Say(calls=[append(1)])
+    world.tick()
+    assert not world.slack.uploads
+    hops(world, append(1), append(2))
+    world.tick()
+    assert uploaded(world) == [("a.txt", b"12")]
 
 
 def test_a_stopped_turn_uploads_nothing(world):

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from src.config import Settings
-from src.core.people import Channel, Person
+from src.core.people import Channel, Person, is_user_id
 from src.jobs.types import Installation, Job
 from src.runtime.deadline import Interrupted
 from src.runtime.environment import find_timezone
@@ -129,7 +129,7 @@ class Directory:
 
     def member(self, id: str, max_age: float | None = None) -> Member | None:
         """None if Slack does not say."""
-        if (member := self.remembered(id, max_age)) or id[:1] not in "UW" or id in self._unknown:
+        if (member := self.remembered(id, max_age)) or not is_user_id(id) or id in self._unknown:
             return member
         try:
             slack, asked_at = self._slack.with_patience(1, quick=True), time.time()

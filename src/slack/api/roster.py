@@ -10,7 +10,7 @@ from src.core.people import Channel
 from src.core.text import one_line
 from src.jobs.types import ChannelChanged, Installation, PersonChanged
 from src.runtime import log
-from src.slack.api.client import Json, Slack, SlackError, next_cursor
+from src.slack.api.client import Json, Slack, SlackError, next_cursor, unless_refused
 from src.slack.api.directory import Member
 from src.store.roster import (
     KEPT_SECONDS,
@@ -62,12 +62,9 @@ def note(slack: Slack, table: Table, job: PersonChanged | ChannelChanged) -> Non
         roster.heard.update(job.event, lambda _: now, ttl=_HEARD_SECONDS)
         return None
     channel = None
-    try:
+    with unless_refused():
         raw = slack.conversations_info(channel=job.channel)["channel"]
         channel = channel_of(raw) if is_public(raw) and not raw.get("is_archived") else None
-    except SlackError as error:
-        if error.retryable:
-            raise
     change = {job.channel: ChannelChange(now, channel)}
     return _change_channels(roster, lambda old: replace(old, changes=old.changes | change))
 

@@ -1,6 +1,7 @@
 """The allowlists. Every job passes them, whichever way it came in."""
 
 from src.config import Settings
+from src.core.people import is_user_id
 from src.jobs.types import Installation, Job
 from src.runtime import log
 from src.slack.api.directory import NAME_SECONDS, Member
@@ -16,7 +17,7 @@ def sender_listed(settings: Settings, job: Job) -> bool:
     """What can be told without asking Slack."""
     sender, users = job.sender, settings.allowed_user_ids
     # A bot and a person who posts through an app both have a user id. Only the profile tells.
-    may_be_person = not sender.bot_ids or sender.id[0] in "UW"
+    may_be_person = not sender.bot_ids or is_user_id(sender.id)
     return _is_listed_bot(settings, job) or (may_be_person and (not users or sender.id in users))
 
 

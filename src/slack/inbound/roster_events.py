@@ -22,7 +22,7 @@ def job_for(body: Json, settings: Settings) -> PersonChanged | ChannelChanged | 
     user, kind = event.get("user"), event["type"]
     guest = user["id"] if user and Member.of(user).is_guest else ""
     heard = known(settings.slack_bot_token).heard
-    if not guest and time.time() - heard.get(kind, 0) < RELIST_SECONDS:
+    if kind == "user_change" and not guest and time.time() - heard.get(kind, 0) < RELIST_SECONDS:
         return None
     heard[kind] = time.time()
     return PersonChanged(key=key, channel="", sender=Sender(guest), event=kind)

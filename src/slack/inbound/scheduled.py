@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from src.core.people import Person
+from src.core.people import Person, is_user_id
 from src.jobs.types import Click, Question, Scheduled
 from src.notices import notice, notice_language
 from src.runtime import log
@@ -29,7 +29,7 @@ def brief(run: Scheduled, owner: Person) -> str:
     reader = run.to or owner.id
     if reader != owner.id:
         lines.append("Your answer is posted for others, marked as from the asker. Write to them.")
-    if reader[0] in "UW":
+    if is_user_id(reader):
         lines.append(f"If it is a reminder, remind them, and begin with the mention <@{reader}>.")
     if run.reads:
         lines.append(f"The channels to read: {', '.join(run.reads)}.")
@@ -92,10 +92,7 @@ def is_held_back(context: JobContext, run: Question, result: Result) -> bool:
         return False
     ran_out = isinstance(result.outcome, OutOfTime) and pace is not None and pace.held_back
     is_recent = time.time() - float(run.ts) < context.settings.timings.longest_delay
-    if not (trigger.until and is_recent and (ran_out or result.name == "model.rate_limit")):
-        return False
-    log.info("task.postponed", task=trigger.task, why=result.name)
-    return True
+    return bool(trigger.until) and is_recent and (ran_out or result.name == "model.rate_limit")
 
 
 def stop(context: JobContext, asker: Asker, click: Click) -> None:

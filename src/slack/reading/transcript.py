@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from src.core.files import Attachment
 from src.core.links import digest_of, digests_in
-from src.core.people import Person
+from src.core.people import Person, is_user_id
 from src.runtime.deadline import Interrupted
 from src.runtime.tasks import spawn
 from src.slack.api.client import Json, SlackError
@@ -57,7 +57,7 @@ class Transcript:
         lookups = {id: spawn(self._audience.channel, id) for id in channels}
         has_groups = any(id[0] == "S" for id in wanted)
         groups = spawn(self._context.directory.groups) if has_groups else None
-        people = (id for id in wanted if id[0] in "UW")
+        people = filter(is_user_id, wanted)
         members = self._context.directory.members(people, NAME_SECONDS)
         self._names |= {id: member.name for id, member in members.items()}
         self._mentions |= {id: f"{member.name} ({id})" for id, member in members.items()}

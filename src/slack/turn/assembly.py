@@ -96,7 +96,11 @@ def load_and_run(
         may_stay_silent=steering.may_stay_silent if question.is_follow_up else None,
         links=links,
     )
-    hooks = runner.Hooks(check.show, attempt.checkpoints.save, steering.new_input)
+
+    def will_resume(ending: Result) -> bool:
+        return attempt.may_go_on(ending) or scheduled.is_held_back(context, question, ending)
+
+    hooks = runner.Hooks(check.show, attempt.checkpoints.save, steering.new_input, will_resume)
     before = [
         *here.introduction(context, attempt.ahead.channel),
         *memos.as_messages(recalled.memos),

@@ -1,5 +1,6 @@
 """One invocation's go at a question, and how it can end."""
 
+import time
 from concurrent.futures import Future
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from src.runtime.deadline import Deadline
 from src.slack.job_context import JobContext
 from src.slack.turn.leases import TurnLeases
 from src.turn.checkpoint import Checkpoints
-from src.turn.outcome import Result
+from src.turn.outcome import OutOfTime, Result
 
 
 class Ahead(Struct, frozen=True):
@@ -30,6 +31,16 @@ class Attempt(Struct, frozen=True):
     work: Deadline  # ends early enough for the last word, and when somebody presses Stop
     began: float
     ahead: Ahead
+
+    def may_go_on(self, result: Result) -> bool:
+        """In a new invocation, having run out of time in this one."""
+        services, checkpoint = self.context.services, result.checkpoint
+        return (
+            checkpoint is not None
+            and result.outcome == OutOfTime(progressed=True)
+            and time.time() - checkpoint.began <= services.settings.timings.longest_turn
+            and services.may_hand_over(self.question.depth)
+        )
 
 
 class Done(Struct, frozen=True):

@@ -30,7 +30,7 @@ from src.store.spending import Spending
 from src.store.table import TableError
 from src.turn import memos, runner
 from src.turn.checkpoint import Checkpoints
-from src.turn.outcome import Failed, OutOfTime, Refused, Result, Withdrawn
+from src.turn.outcome import Failed, Refused, Result, Withdrawn
 
 
 def answer(context: JobContext, question: Question, *, gave_up: bool = False) -> None:
@@ -125,9 +125,10 @@ def _take_turn(attempt: Attempt, mailbox: Mailbox) -> Done | Waits | GoesOn | Po
         except Exception as error:
             log.failure("turn.crashed", error)
             result = unfinished(attempt, "failed")
-        if _may_go_on(attempt, result):
+        if _goes_on(attempt, result):
             return GoesOn()
         if scheduled.is_held_back(context, question, result):
+            log.info("task.postponed", key=question.key, why=result.name)
             return Postponed()
         return Done(deliver(attempt, asker, reply, result))
 
@@ -172,18 +173,12 @@ def _has_room(attempt: Attempt) -> bool:
     return attempt.leases.running.enter(limit=10**6)
 
 
-def _may_go_on(attempt: Attempt, result: Result) -> bool:
+def _goes_on(attempt: Attempt, result: Result) -> bool:
     """Stores the checkpoint if so."""
-    services, checkpoint = attempt.context.services, result.checkpoint
-    if (
-        checkpoint is None
-        or result.outcome != OutOfTime(progressed=True)
-        or time.time() - checkpoint.began > services.settings.timings.longest_turn
-        or not services.may_hand_over(attempt.question.depth)
-    ):
+    if not (result.checkpoint and attempt.may_go_on(result)):
         return False
     try:
-        attempt.checkpoints.save(checkpoint)
+        attempt.checkpoints.save(result.checkpoint)
     except TableError:
         return False
     log.info("turn.goes_on", key=attempt.question.key, tokens=result.tokens, tools=result.tools)

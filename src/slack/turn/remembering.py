@@ -10,7 +10,7 @@ from src.slack.inbound import follow_ups
 from src.slack.job_context import JobContext
 from src.slack.turn.attempt import Attempt
 from src.store.conversations import Conversation, StoredTurn
-from src.store.latest import LatestQuestion, note_latest, note_silenced, wording_of
+from src.store.latest import LatestQuestion, latest_in, note_latest, note_silenced, wording_of
 from src.store.spans import extend_span
 from src.store.table import TableError
 from src.turn.outcome import Paused, Result
@@ -33,7 +33,7 @@ def remember(attempt: Attempt, turn: StoredTurn) -> None:
 
 def note_start(context: JobContext, question: Question) -> None:
     """So that a follow-up may join the turn. One that may end in silence is noted at its end."""
-    if question.is_follow_up and not question.is_redo:
+    if question.is_follow_up and not (question.is_redo and _is_latest(context, question)):
         return
     if _note(context, question, ended=False, repeatable=False):
         follow_ups.recover(context, question)
@@ -59,6 +59,13 @@ def note_silence(context: JobContext, question: Question, turn: StoredTurn) -> N
     """So that an edit may yet make a question of it."""
     with contextlib.suppress(TableError):
         note_silenced(context.table, question.place, tuple(sorted(turn.sources)))
+
+
+def _is_latest(context: JobContext, question: Question) -> bool:
+    with contextlib.suppress(TableError):
+        latest = latest_in(context.table, question.place)
+        return latest is not None and latest.ts == question.ts
+    return False
 
 
 def _note(context: JobContext, question: Question, *, ended: bool, repeatable: bool) -> bool:

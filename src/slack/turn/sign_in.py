@@ -8,7 +8,7 @@ from src.jobs.types import Click, Question, Scheduled
 from src.mcp.links import OPEN_SECONDS, Links, Waiting
 from src.notices import notice
 from src.runtime import log
-from src.slack.api.client import SlackError
+from src.slack.api.client import SlackError, unless_refused
 from src.slack.job_context import Asker, JobContext
 from src.slack.reply import blocks, private
 from src.slack.reply.blocks import Content
@@ -66,11 +66,8 @@ def pause_task(context: JobContext, asker: Asker, run: Question, server: str) ->
     metadata = {"event_type": "task_paused", "event_payload": {"task": id}}
 
     def tell() -> None:
-        try:
+        with unless_refused():
             post(context.slack, owner, None, note, metadata)
-        except SlackError as error:
-            if error.retryable:
-                raise
 
     journal.once(context.table, f"{run.key} sign-in", type(None), tell)
 
