@@ -237,6 +237,7 @@ NOTICES: dict[str, tuple[str, str]] = {
         "다음 작업은 이미 실행했으니 다시 요청할 때는 빼 주세요: {tools}",
     ),
     "memo.saved": ("Memo saved: {key} — {content}", "메모를 저장했습니다: {key} — {content}"),
+    "task.was_cancelled": ("A scheduled task was cancelled.", "예약된 작업을 취소했습니다."),
     "memo.deleted": ("Memo deleted: {key}", "메모를 삭제했습니다: {key}"),
     "files.unfinished": (
         "The files are as far as the work got, and may be unfinished.",

@@ -94,6 +94,8 @@ class Result(Struct, frozen=True):
         if any(each.in_doubt for each in effects) and not isinstance(self.outcome, Paused):
             said.append(notice("effect.unknown", language))
         done = dict.fromkeys(each.name for each in effects if not each.is_error)
+        if "cancel_task" in done:  # so that injected text cannot cancel one unseen
+            said.append(notice("task.was_cancelled", language))
         if done and not isinstance(self.outcome, Answered | Truncated | Paused):
             # "Ask again" alone would have it done twice.
             said.append(notice("effect.done", language, tools=", ".join(done)))

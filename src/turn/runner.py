@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from src import agent, mcp, providers
 from src.config import ModelChoice, Settings
+from src.core.history import is_narration
 from src.core.messages import (
     Event,
     HopEnded,
@@ -293,6 +294,9 @@ class _Run:
             if self._context.folder.uploads:
                 acted[python.python_exec.spec.name] = None
             if acted:
+                said = self._now.turn.messages[-2].text
+                if said and is_narration(said):  # it was taken back, but may be the whole answer
+                    self._hooks.show(TextDelta(said))
                 self._notes.append(Notice("effect.only", {"tools": ", ".join(acted)}))
             if acted or self._now.kept:
                 return Answered()

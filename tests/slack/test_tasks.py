@@ -141,6 +141,7 @@ def test_tasks_are_listed_and_cancelled_only_by_their_owner_and_not_in_other_roo
     assert "abc123" in result_of(world, "list_tasks", where={"channel": "D01"})
     assert "no task" in result_of(world, "cancel_task", id="abc123", where={"user": "U02"})
     assert result_of(world, "cancel_task", id="abc123") == "Cancelled."
+    assert sum("A scheduled task was cancelled." in m.shown for m in world.slack.messages) == 1
     world.tick()
     assert not [post for post in posts(world, "D01") if "⏰" in post.shown]
 

@@ -143,6 +143,11 @@ def test_an_answer_written_before_a_call_stays(world, last):
     assert turn.shown.endswith(last.text or "Done: schedule_task.")
 
 
+def test_a_short_answer_before_an_action_is_shown_if_no_other_follows(world):
+    in_turn(world, Say("The total is ₩200,000.", calls=[REMIND]), Say(""))
+    assert world.ask("Add it up").shown == "The total is ₩200,000.\nDone: schedule_task."
+
+
 def test_a_retried_hop_takes_back_only_its_own_words(make_world):
     world = make_world(LLM_FALLBACK="xai:grok-4.3", XAI_API_KEY="xai-stand-in-key")
 
