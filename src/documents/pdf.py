@@ -48,8 +48,11 @@ def open_pdf(data: bytes) -> Document:
             return Section("[This page is damaged.]")
         objects = list(itertools.islice(page.get_objects(), _MAX_OBJECTS))
         pictures = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE]
-        text = page_text(page, [each for each in objects if each.type == raw.FPDF_PAGEOBJ_PATH])
+        paths = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_PATH]
+        text, is_marked = page_text(page, paths)
         notes = _annotations(reader, index) if _is_annotated(page) else []
+        if not is_marked or len(objects) == _MAX_OBJECTS:
+            notes.append("[Strike-outs may be unmarked here. To see them, read with as_pictures.]")
         if any(w * h > MAX_PICTURE_PIXELS for w, h in (each.get_px_size() for each in pictures)):
             notes.append("[A picture on this page unpacks to a huge size, and is left out.]")
             return Section("\n".join([text, *notes]).strip())

@@ -11,22 +11,49 @@ from src.documents import marks
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 _MAX_LINE_WIDTH = 3  # points
+_SURROGATES = re.compile(r"[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
 
 
-def page_text(page: Any, paths: list[Any]) -> str:
+def page_text(page: Any, paths: list[Any]) -> tuple[str, bool]:
+    """The text, and whether each of a reviewer's strike-outs found its place in it."""
     letters = page.get_textpage()
-    text = str(letters.get_text_range())
+    text = _aligned_text(letters)
     spans = [(span, marks.RAISED) for span in _raised(letters, text)]
     lines = [box for box in map(page_bounds, paths) if _is_line(box)]
-    spans += [(span, marks.STRUCK) for span in _struck(letters, [*lines, *_strike_outs(page)])]
-    if spans and len(text) == letters.count_chars():  # else the positions are not those in `text`
+    strike_outs = list(_strike_outs(page))
+    spans += [(span, marks.STRUCK) for span in _struck(letters, [*lines, *strike_outs])]
+    if spans:
         pieces = list(text)
         for span, (opening, closing) in spans:
             pieces[span[0]] = opening + pieces[span[0]]
             pieces[span[-1]] += closing
         text = marks.joined("".join(pieces))
     # PDFium marks the hyphen at the end of a line with \x02 or \ufffe.
-    return re.sub("[\x02\ufffe]", "-", text.replace("\r\n", "\n"))
+    text = re.sub("[\x02\ufffe]", "-", text.replace("\0", "").replace("\r\n", "\n"))
+    return text, all(_struck(letters, [line]) for line in strike_outs)
+
+
+def _aligned_text(letters: Any) -> str:
+    """One character for each of PDFium's positions, with NUL where the text has none.
+
+    PDFium counts an emoji or a mathematical letter twice, and also counts the control codes and
+    unmapped shapes that it leaves out of the text.
+    """
+    text, count = str(letters.get_text_range()), letters.count_chars()
+    if len(text) == count:
+        return text
+    text = "".join(
+        chr(raw.FPDFText_GetUnicode(letters, index) or 0xFFFE)
+        if raw.FPDFText_GetTextIndexFromCharIndex(letters, index) >= 0
+        else "\0"
+        for index in range(count)
+    )
+
+    def paired(halves: re.Match[str]) -> str:
+        whole = halves[0].encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        return whole.ljust(len(halves[0]), "\0")
+
+    return _SURROGATES.sub(paired, text)
 
 
 def page_bounds(item: Any) -> Box:
@@ -75,7 +102,7 @@ def _struck(letters: Any, lines: list[Box]) -> list[range]:
 
 def _raised(letters: Any, text: str) -> Iterator[range]:
     """The digits after a word or a number that are a footnote's mark or a power."""
-    for number in re.finditer(r"[\w%)][\d,.]*\d", text):
+    for number in re.finditer(r"[\w%)\0][\d,.]*\d", text):
         first, last = number.start(), number.end() - 1
         baseline = _baseline(letters, first)
         if _baseline(letters, last) - baseline > 1.5 and not raw.FPDFText_GetCharAngle(

@@ -77,6 +77,60 @@ def test_a_raised_digit_after_a_word():
     assert read(samples.pdf_of_streams([page])).text.endswith("m<sup>2</sup>")
 
 
+def pdf_where_x_means(code, page):
+    from pypdf import PdfWriter
+    from pypdf.generic import DecodedStreamObject, NameObject
+
+    writer = PdfWriter(clone_from=io.BytesIO(samples.pdf_of_streams([page])))
+    meanings = DecodedStreamObject()
+    meanings.set_data(b"1 beginbfchar <58> <%s> endbfchar" % code.encode())
+    font = writer.pages[0]["/Resources"]["/Font"]["/F1"]
+    font.clear()
+    font[NameObject("/Subtype")] = NameObject("/Type1")
+    font[NameObject("/BaseFont")] = NameObject("/Courier")
+    font[NameObject("/ToUnicode")] = writer._add_object(meanings)
+    writer.write(output := io.BytesIO())
+    return output.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [("D83DDE00", "😀"), ("D83D", ""), ("0003", ""), ("0093", ""), ("FFFE", ""), ("FB01", "fi")],
+)
+def test_marks_keep_their_place_after_any_character(code, shown):
+    page = (
+        b"BT /F1 10 Tf 50 724 Td (aX hy-) Tj 0 -12 Td (phen) Tj 0 -12 Td (1000 1200 m) Tj "
+        b"/F1 7 Tf 66 4 Td (2) Tj ET 50 703 m 74 703 l S"
+    )
+    text = read(pdf_where_x_means(code, page)).text
+    assert text.endswith(f"a{shown} hy-phen\n~~1000~~ 1200 m<sup>2</sup>")
+
+
+def test_a_mathematical_letter_is_struck_out_and_squared_whole():
+    page = b"BT /F1 10 Tf 50 700 Td (aX X) Tj /F1 7 Tf 24 4 Td (2) Tj ET 50 703 m 62 703 l S"
+    letter = "\N{MATHEMATICAL ITALIC SMALL X}"
+    text = read(pdf_where_x_means("D835DC65", page)).text
+    assert text.endswith(f"~~a{letter}~~ {letter}<sup>2</sup>")
+
+
+@pytest.mark.parametrize(("bottom", "is_placed"), [(698, True), (600, False)])
+def test_a_reviewers_strike_out_is_marked_or_mentioned(bottom, is_placed):
+    from pypdf import PdfWriter
+
+    page = b"BT /F1 12 Tf 50 700 Td <00330030> Tj ET"
+    writer = PdfWriter(clone_from=io.BytesIO(samples.pdf_of_streams([page])))
+    corners = [50, bottom + 12, 74, bottom + 12, 50, bottom, 74, bottom]
+    writer.add_annotation(0, {"/Subtype": "/StrikeOut", "/QuadPoints": corners})
+    writer.write(output := io.BytesIO())
+    text = read(output.getvalue()).text
+    assert ("~~30~~" in text, "may be unmarked" in text) == (is_placed, not is_placed)
+
+
+def test_a_page_with_too_many_lines_to_check_says_so():
+    page = b"BT /F1 12 Tf 50 700 Td <00330030> Tj ET " + b"0 0 m 1 1 l S " * 5000
+    assert "may be unmarked" in read(samples.pdf_of_streams([page + b"50 704 m 74 704 l S"])).text
+
+
 def test_a_huge_picture_is_not_drawn():
     data = samples.scanned_pdf().replace(b"/Width 620", b"/Width 65000")
     reading = read(data.replace(b"/Height 877", b"/Height 65000"))
