@@ -9,7 +9,7 @@ from src.commands import words
 from src.commands.call import Call, CommandReply, Misuse, Refusal
 from src.core.files import FileError
 from src.core.text import unquoted
-from src.images.prepare import load
+from src.documents.pictures import load_picture
 from src.store.preferences import MAX_REFERENCES, ReferenceType, SavedReference
 
 MAX_LABEL_CHARS = 80
@@ -75,7 +75,9 @@ def _new(call: Call, given: str) -> list[SavedReference]:
     chosen = _chosen(call, {name: word for name, word in options if name}, loose)
     for picture in pictures:
         try:
-            load(files, picture.id, picture.name, call.settings.max_doc_bytes, call.deadline)
+            load_picture(
+                files, picture.id, picture.name, call.settings.max_doc_bytes, call.deadline
+            )
         except FileError as error:
             raise Refusal(call.say("ref.unreadable", cause=error)) from None
     return [

@@ -72,16 +72,18 @@ def _bundle(kind: str, members: list[Member], allowance: Allowance) -> Document:
 
 def _open_picture(name: str, data: bytes) -> Document:
     from src.core.files import FileError
-    from src.images.prepare import prepare_slices
+    from src.images.prepare import MAX_SLICES, count_pages, prepare_page
 
-    def section(_: int) -> Section:
+    def section(index: int) -> Section:
         try:
-            slices = prepare_slices(name, data)
+            page = prepare_page(name, data, index, MAX_SLICES)
         except FileError as error:
             return Section(f"[{error}]")
-        return Section("", lambda: slices, is_scan=True)
+        return Section("\n".join(page.notes), lambda: page.images, is_scan=True)
 
-    return Document(kind="picture", unit="picture", section=section)
+    pages = count_pages(name, data)
+    unit = "page" if pages > 1 else "picture"
+    return Document(kind="picture", unit=unit, count=pages, section=section)
 
 
 def _open_zip(data: bytes, allowance: Allowance) -> Document:

@@ -102,7 +102,7 @@ def _with_pictures(
     piece: str, section: Section, before: int, limit: int
 ) -> tuple[str, int, list[Image]]:
     """The piece up to the first picture too many, how much of it that is, and its pictures."""
-    from src.images.prepare import prepare
+    from src.images.prepare import prepare_pages
 
     images: list[Image] = []
     places: dict[bytes, str] = {}  # so that a logo on every page is shown once
@@ -114,8 +114,11 @@ def _with_pictures(
             if before + len(images) >= limit:
                 return "".join(texts) + piece[end : mark.start()], mark.start(), images
             try:
-                images.append(prepare("picture", data))
-                places[data] = f"shown as number {before + len(images)}"
+                prepared = prepare_pages("picture", data, 1)
+                images += prepared.images
+                places[data] = " ".join(
+                    [f"shown as number {before + len(images)}", *prepared.notes]
+                )
             except FileError:  # such as a drawing in Windows' own format
                 places[data] = "unreadable"
         texts += [piece[end : mark.start()], f"[picture {mark[1]}, {places[data]}"]

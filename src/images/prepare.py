@@ -1,14 +1,19 @@
-"""Pictures as people bring them, made into what every provider takes."""
+"""Pictures as people bring them, made into what every provider takes.
 
+Other people's files come here only in a child process: see `src.documents.pictures`.
+"""
+
+import contextlib
 import io
 import math
-import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from src.core.files import FileError, Files
+from msgspec import Struct
+from msgspec.structs import replace
+
+from src.core.files import FileError
 from src.core.messages import Image
-from src.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
@@ -22,37 +27,82 @@ _TALL = 2.5  # height over width; one screen of a phone is less
 _SLICE_HEIGHT = 1500  # models shrink what is much taller
 _MAX_PNG_BYTES = 1_500_000  # beyond this it is a photo, and several must fit one request
 _FORMATS: tuple[str, ...] = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
-_decoding = threading.Lock()  # one at a time, to bound memory
 
 
 class UnknownFormat(FileError):
     pass
 
 
-def load(files: Files, id: str, name: str, max_bytes: int, deadline: Deadline) -> Image:
-    """A file as one picture."""
-    return load_slices(files, id, name, max_bytes, deadline, 1)[0]
+class Prepared(Struct, frozen=True):
+    images: tuple[Image, ...]
+    notes: tuple[str, ...] = ()  # for the model, on what they do not show
+    lacks_slices: bool = False  # that it would get if there were room
+    pages_shown: int | None = None  # if that is not all of them
 
 
-def load_slices(
-    files: Files, id: str, name: str, max_bytes: int, deadline: Deadline, at_most: int
-) -> list[Image]:
-    """By way of the file's thumbnail, if the format is one such as a camera's raw."""
-    try:
-        return prepare_slices(name, files.read(id, max_bytes, deadline), at_most)
-    except UnknownFormat:
-        if thumbnail := files.thumbnail(id, deadline):
-            return prepare_slices(name, thumbnail, at_most)
-        raise
+def prepare_pages(name: str, data: bytes, at_most: int) -> Prepared:
+    """As many pages as fit in `at_most` pictures, and always the first."""
+    pages = count_pages(name, data)
+    prepared = prepare_page(name, data, 0, at_most)
+    shown = 1
+    while shown < pages and len(prepared.images) < at_most:
+        try:
+            page = prepare_page(name, data, shown, at_most)
+        except FileError:  # said when that page is asked for
+            break
+        if len(prepared.images + page.images) > at_most:
+            break
+        prepared = Prepared(prepared.images + page.images, prepared.notes + page.notes)
+        shown += 1
+    if pages == 1:
+        return prepared
+    note = f"[Pages shown: {'all' if shown == pages else f'the first {shown} of'} {pages}.]"
+    prepared = replace(prepared, notes=(*prepared.notes, note))
+    return prepared if shown == pages else replace(prepared, pages_shown=shown)
 
 
-def prepare(name: str, data: bytes) -> Image:
-    """Upright, within `MAX_EDGE` and `MAX_BYTES`, and without metadata such as a location."""
-    return prepare_slices(name, data, 1)[0]
+def count_pages(name: str, data: bytes) -> int:
+    """Only a TIFF, such as a fax, has several. A damaged page counts, to be reported as such."""
+    pages = 1
+    with contextlib.suppress(FileError), _opened(name, data) as source:
+        while source.format == "TIFF":
+            pages += 1
+            try:
+                source.seek(pages - 1)
+            except EOFError:
+                return pages - 1
+    return pages
 
 
-def prepare_slices(name: str, data: bytes, at_most: int = MAX_SLICES) -> list[Image]:
-    """The same, but a tall picture is cut from the top down, since shrunk it would be illegible."""
+def prepare_page(name: str, data: bytes, index: int, at_most: int) -> Prepared:
+    """Upright, within `MAX_EDGE` and `MAX_BYTES`, and without metadata such as a location.
+
+    A tall one is cut from the top down, since shrunk it would be illegible.
+    """
+    notes = []
+    with _opened(name, data) as source:
+        if index:  # else a HEIC would leave its main picture
+            source.seek(index)
+        is_photo = source.format in ("JPEG", "MPO", "HEIF")
+        limit = MAX_PHOTO_MEGAPIXELS if is_photo else MAX_MEGAPIXELS
+        if source.width * source.height > limit * 1_000_000:
+            raise _too_many_pixels(name)
+        # A phone's JPEG has further frames too, but for depth and brightness.
+        if source.format not in ("TIFF", "MPO") and getattr(source, "is_animated", False):
+            notes.append("[An animation: only its first frame is shown.]")
+        needed = _slices_needed(*_upright(source).size)
+        count = min(needed, at_most, MAX_SLICES)
+        slices = [_shrink(each) for each in _slices(source, count)]
+    if count > 1:
+        notes.append(f"[A tall picture in {count} slices, from the top down.]")
+    if count < needed:
+        notes.append(f"[It needs {needed} slices but got {count}: small text may be illegible.]")
+    images = tuple(_encode(pixels, is_photo) for pixels in slices)
+    return Prepared(images, tuple(notes), lacks_slices=count < min(needed, MAX_SLICES))
+
+
+@contextlib.contextmanager
+def _opened(name: str, data: bytes) -> Iterator["Pixels"]:
     from PIL import Image as Pillow
     from PIL import UnidentifiedImageError
 
@@ -63,22 +113,21 @@ def prepare_slices(name: str, data: bytes, at_most: int = MAX_SLICES) -> list[Im
         register_heif_opener()
         formats += ("HEIF",)
     try:
-        with _decoding, Pillow.open(io.BytesIO(data), formats=formats) as source:
-            is_photo = source.format in ("JPEG", "MPO", "HEIF")
-            limit = MAX_PHOTO_MEGAPIXELS if is_photo else MAX_MEGAPIXELS
-            if source.width * source.height > limit * 1_000_000:
-                raise Pillow.DecompressionBombError
-            slices = [_shrink(each) for each in _slices(_upright(source), at_most)]
+        with Pillow.open(io.BytesIO(data), formats=formats) as source:
+            yield source
     except Pillow.DecompressionBombError:
-        raise FileError(
-            f"{name} has too many pixels: the limit is {MAX_MEGAPIXELS} million, "
-            f"or {MAX_PHOTO_MEGAPIXELS} million for JPEG and HEIC."
-        ) from None
+        raise _too_many_pixels(name) from None
     except UnidentifiedImageError:
         raise UnknownFormat(f"{name} is not a readable picture. PNG or JPEG would work.") from None
-    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError):  # by Pillow's decoders
-        raise FileError(f"{name} is damaged and cannot be shown.") from None
-    return [_encode(pixels, is_photo) for pixels in slices]
+    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, TypeError):  # Pillow's
+        raise FileError(f"{name} is damaged, or needs too much memory to be shown.") from None
+
+
+def _too_many_pixels(name: str) -> FileError:
+    return FileError(
+        f"{name} has too many pixels: the limit is {MAX_MEGAPIXELS} million, "
+        f"or {MAX_PHOTO_MEGAPIXELS} million for JPEG and HEIC."
+    )
 
 
 def letterbox(image: Image, size: tuple[int, int]) -> bytes:
@@ -108,12 +157,17 @@ def _upright(source: "Pixels") -> "Pixels":
     return source
 
 
-def _slices(source: "Pixels", at_most: int) -> Iterator["Pixels"]:
-    width, height = source.size
-    if at_most <= 1 or height <= max(MAX_EDGE, width * _TALL):
+def _slices_needed(width: int, height: int) -> int:
+    if height <= max(MAX_EDGE, width * _TALL):
+        return 1
+    return math.ceil(height / max(_SLICE_HEIGHT, width * 1.5))
+
+
+def _slices(source: "Pixels", count: int) -> Iterator["Pixels"]:
+    if count <= 1:
         yield source
         return
-    count = min(at_most, math.ceil(height / max(_SLICE_HEIGHT, width * 1.5)))
+    width, height = source.size
     step = math.ceil(height / count)
     overlap = step // 20  # so that a line of text on the cut is whole in one of them
     for top in range(0, height, step):

@@ -7,7 +7,7 @@ import mcp_types as types
 
 from src.core.files import FileError
 from src.core.messages import Image
-from src.images.prepare import prepare
+from src.documents.pictures import read_picture
 from src.tools.context import Counts
 from src.tools.pictures import MAX_PER_CALL, MAX_PER_TURN
 from src.tools.registry import Output
@@ -21,10 +21,11 @@ def output_of(result: types.CallToolResult, counts: Counts) -> Output:
         if len(images) == MAX_PER_CALL or counts.add("pictures shown") > MAX_PER_TURN:
             return "[A picture, past the limit of those that can be shown]"
         try:
-            images.append(prepare("The picture", base64.b64decode(encoded)))
+            prepared = read_picture("The picture", base64.b64decode(encoded))
         except (FileError, ValueError):
             return "[A picture, which cannot be read]"
-        return f"[Picture {len(images)}]"
+        images.extend(prepared.images)
+        return " ".join([f"[Picture {len(images)}]", *prepared.notes])
 
     for block in result.content:
         match block:

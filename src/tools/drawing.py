@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 
 from src import images
 from src.core.files import FileError, Upload
-from src.images.prepare import extension, load
+from src.documents.pictures import load_picture
+from src.images.prepare import extension
 from src.images.request import DrawingError, ImageRequest, Reference, Shape
 from src.runtime.timings import Timings
 from src.store.preferences import ReferenceType, SavedReference
@@ -127,10 +128,10 @@ def _named(context: ToolContext, sources: tuple[Source, ...]) -> list[SavedRefer
 def _load(context: ToolContext, source: SavedReference) -> Reference:
     limit = context.settings.max_doc_bytes
     try:
-        image = load(context.files, source.file, source.label, limit, context.deadline)
+        prepared = load_picture(context.files, source.file, source.label, limit, context.deadline)
     except FileError as error:
         raise ToolError(f"Nothing was drawn: reference {source.label!r} failed. {error}") from None
-    return Reference(image, source.type, source.fidelity, source.strength)
+    return Reference(prepared.images[0], source.type, source.fidelity, source.strength)
 
 
 def _draw(context: ToolContext, request: ImageRequest) -> bytes:

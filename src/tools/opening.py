@@ -38,21 +38,32 @@ def read_attachments(context: ToolContext, asked: list[Attachment] | None = None
         spawn(_read, replace(context, deadline=limit), file, files)
         for file, limit in zip(files, limits, strict=True)
     ]
-    texts: list[str] = []
-    images: list[Image] = []
+    outputs: dict[Attachment, Output] = {}
+    failures: dict[Attachment, str] = {}
     try:
         for file, limit, reading in zip(files, limits, readings, strict=True):
             try:
-                output = limit.wait(reading)
+                outputs[file] = limit.wait(reading)
             except Exception as error:
                 context.deadline.check()
-                texts.append(in_quotes(_failure(file, error), {"file": file.name}))
-                continue
-            texts.append(_shown(file, output, len(images)))
-            images += output.images
+                failures[file] = _failure(file, error)
     finally:
         for limit in limits:
             limit.stop("abandoned")
+    room = MAX_PICTURES
+    for file in sorted(outputs, key=is_picture, reverse=True):  # scans get what pictures leave
+        if len(outputs[file].images) > room:
+            failures[file] = f"[Not read yet: no room for its pictures. Try {_tool_for(file)}.]"
+        else:
+            room -= len(outputs[file].images)
+    texts: list[str] = []
+    images: list[Image] = []
+    for file in files:
+        if file in failures:
+            texts.append(in_quotes(failures[file], {"file": file.name}))
+        else:
+            texts.append(_shown(file, outputs[file], len(images)))
+            images += outputs[file].images
     if further:
         texts.append(f"Not read yet: {label(further)}.")
     # Half a surrogate pair, as PDFs can hold, could not be sent.
@@ -68,12 +79,11 @@ def _read(context: ToolContext, file: Attachment, among: list[Attachment]) -> Ou
         return Output(
             f"[A recording of {file.size / 1e6:.0f} MB. read_attached_document hears it.]"
         )
-    share = MAX_PICTURES // len(among)
     if is_picture(file):
-        return Output("", tuple(pictures.load(context, file, share)))
+        return pictures.load(context, file, MAX_PICTURES // sum(map(is_picture, among)))
     documents = sum(not (is_picture(each) or each.is_voice_clip) for each in among)
     chars = min(context.settings.max_doc_chars, max(MIN_CHARS, MAX_CHARS // documents))
-    reading = read_file(context, file, max_chars=chars, max_scans=share)
+    reading = read_file(context, file, max_chars=chars, max_scans=MAX_PICTURES // len(among))
     return Output(reading.text, reading.images)
 
 
@@ -82,7 +92,7 @@ def _shown(file: Attachment, output: Output, pictures_before: int) -> str:
         return f"(The asker says this in a voice clip, so it is the request:)\n{output.text}"
     lines = [output.text]
     if count := len(output.images):
-        lines.append(f"[{pictures.numbered(pictures_before, count, is_picture(file))} below.]")
+        lines.append(f"[{pictures.numbered(pictures_before, count)} below.]")
     return in_quotes("\n".join(filter(None, lines)), {"file": file.name})
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from src.core.files import Attachment, FileError
 from src.core.messages import Image
-from src.images.prepare import MAX_SLICES, load_slices
+from src.documents.pictures import load_picture
 from src.runtime.tasks import spawn
 from src.tools.attachments import find_files, is_picture, label
 from src.tools.context import ToolContext
@@ -38,9 +38,10 @@ def read_attached_images(
     lines = []
     for file, future in loading:
         try:
-            slices = future.result()
-            lines.append(f"{numbered(len(images), len(slices), True)}: {file.name}")
-            images += slices
+            shown = future.result()
+            heading = f"{numbered(len(images), len(shown.images))}: {file.name}"
+            lines.append(f"{heading} {shown.text}".rstrip())
+            images += shown.images
         except FileError as error:
             lines.append(f"Not shown: {error}")
     if not images:
@@ -51,17 +52,20 @@ def read_attached_images(
     return Output("\n".join(lines), tuple(images))
 
 
-def load(context: ToolContext, file: Attachment, max_slices: int) -> list[Image]:
-    limit, max_slices = context.settings.max_doc_bytes, min(max_slices, MAX_SLICES)
-    slices = load_slices(context.files, file.id, file.name, limit, context.deadline, max_slices)
+def load(context: ToolContext, file: Attachment, at_most: int) -> Output:
+    """The text says what the pictures leave out, and how to get it."""
+    limit = context.settings.max_doc_bytes
+    prepared = load_picture(context.files, file.id, file.name, limit, context.deadline, at_most)
     if context.counts.add("pictures shown") > MAX_PER_TURN:
         raise FileError(f"{file.name} is past the limit of {MAX_PER_TURN} pictures a turn.")
-    return slices
+    notes = list(prepared.notes)
+    if prepared.lacks_slices:
+        notes.append("[For sharper slices, name it alone to read_attached_images.]")
+    if prepared.pages_shown:
+        notes.append(f'[Read on with read_attached_document, start="{prepared.pages_shown + 1}".]')
+    return Output(" ".join(notes), prepared.images)
 
 
-def numbered(before: int, count: int, are_slices: bool) -> str:
+def numbered(before: int, count: int) -> str:
     """Which of the pictures that follow a text belong to one file."""
-    if count == 1:
-        return f"Picture {before + 1}"
-    note = " (slices of one, from the top down)" if are_slices else ""
-    return f"Pictures {before + 1} to {before + count}{note}"
+    return f"Picture {before + 1}" if count == 1 else f"Pictures {before + 1} to {before + count}"

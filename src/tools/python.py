@@ -6,7 +6,7 @@ from typing import Annotated
 from src.core.files import FileError, Upload
 from src.core.messages import Image
 from src.core.text import shorten
-from src.images.prepare import prepare
+from src.documents.pictures import read_picture
 from src.runtime import log
 from src.runtime.deadline import Deadline, Interrupted
 from src.runtime.tasks import spawn
@@ -132,12 +132,14 @@ def _pictures(context: ToolContext, report: Report) -> tuple[tuple[Image, ...], 
             unseen.append(name)
             continue
         try:
-            images.append(prepare(name, report.changed[name]))
+            prepared = read_picture(name, report.changed[name], context.deadline)
         except FileError as error:
             notes.append(str(error))
             continue
+        images += prepared.images
         remark = "" if name.startswith("out/") else ", which is not in out/ and will not be sent"
         notes.append(f"Picture {len(images)}: {name}{remark}")
+        notes += [note.strip("[]") for note in prepared.notes]
     if unseen:
         notes.append(f"Made, but too many to show: {', '.join(unseen)}")
     return tuple(images), notes

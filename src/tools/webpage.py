@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from urllib.parse import unquote, urlsplit
 
 from src.core.addresses import WEB_SCHEME
-from src.documents import read_document
-from src.images.prepare import prepare
+from src.documents import MAX_SCANS, read_document
+from src.documents.pictures import read_picture
 from src.tools.context import ToolContext
 from src.tools.registry import Output, ToolError, tool
 
@@ -56,7 +56,8 @@ def _read(context: ToolContext, download: "Download", start: str) -> Output:
     if _TEXT_TYPES.match(kind) and not download.data.startswith((b"%PDF-", b"PK\3\4")):
         return Output(_window(_text(download, kind), start, settings.max_doc_chars))
     if kind.startswith("image/"):
-        return Output("A picture.", (prepare(name, download.data),))
+        prepared = read_picture(name, download.data, context.deadline, MAX_SCANS)
+        return Output(" ".join(["A picture.", *prepared.notes]), prepared.images)
 
     document = read_document(
         name,

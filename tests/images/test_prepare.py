@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 from src.core.files import FileError
-from src.images.prepare import MAX_BYTES, prepare
+from src.images.prepare import MAX_BYTES, prepare_pages
 from tests.stack.drawing import picture
 
 
 def shown(data):
-    image = prepare("photo", data)
+    [image] = prepare_pages("photo", data, 1).images
     pixels = Image.open(io.BytesIO(image.data))
     assert pixels.get_format_mimetype() == image.media_type in ("image/png", "image/jpeg")
     assert len(image.data) < MAX_BYTES
@@ -56,7 +56,7 @@ def test_a_sliver_keeps_a_pixel():
 @pytest.mark.parametrize("edge", [7000, 14000])
 def test_a_small_file_of_too_many_pixels_is_refused(edge):
     with pytest.raises(FileError, match="too many pixels"):
-        prepare("bomb.png", picture((edge, edge), 0, mode="1")[:200])
+        prepare_pages("bomb.png", picture((edge, edge), 0, mode="1")[:200], 1)
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,13 @@ def test_a_small_file_of_too_many_pixels_is_refused(edge):
 )
 def test_what_is_no_picture_says_so(data, said):
     with pytest.raises(FileError, match=said):
-        prepare("x.png", data)
+        prepare_pages("x.png", data, 1)
+
+
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF", "MPO"])
+def test_an_animation_says_that_it_is_one(format):
+    data = picture(format=format, save_all=True, append_images=[Image.new("RGB", (64, 64))])
+    prepared = prepare_pages("a", data, 8)
+    assert len(prepared.images) == 1
+    assert ("first frame" in str(prepared.notes)) == (format != "MPO")
+    assert not prepare_pages("a", picture(format=format), 8).notes

@@ -1,9 +1,11 @@
 import io
+from contextlib import closing
 from pathlib import Path
 
 from PIL import Image
 
 from src.cli.files import LocalFiles
+from src.documents import worker
 from tests.fixtures import call_tool
 from tests.stack.drawing import picture
 
@@ -68,7 +70,49 @@ def test_a_tall_screenshot_comes_in_slices_that_cover_it_unshrunk(tool_context):
     assert widths == [800] * 5 and sum(each.height for each in slices) > 7000
     assert slices[0].getpixel((0, 0)) == (255, 0, 0)
     assert slices[-1].getpixel((0, slices[-1].height - 1)) == (0, 0, 255)
-    assert "Pictures 1 to 5 (slices of one, from the top down): chat.png" in result.text
+    assert "Pictures 1 to 5: chat.png [A tall picture in 5 slices, from the top" in result.text
+
+
+def fax(*sizes):
+    first, *rest = [Image.new("1", size) for size in sizes]
+    first.save("fax.tif", save_all=True, append_images=rest, compression="group4")
+    return LocalFiles([Path("fax.tif")])
+
+
+def test_every_page_of_a_fax_can_be_seen(tool_context):
+    widths, result = look(tool_context(files=fax((1, 5), (2, 5))))
+    assert widths == [1, 2] and "all 2" in result.text and "Read on" not in result.text
+    context = tool_context(files=fax(*[(width, 5) for width in range(1, 12)]))
+    widths, result = look(context)
+    assert widths == list(range(1, 9))
+    assert 'the first 8 of 11.] [Read on with read_attached_document, start="9"' in result.text
+    rest = call_tool(context, "read_attached_document", file="fax.tif", start="9")
+    assert [Image.open(io.BytesIO(each.data)).width for each in rest.images] == [9, 10, 11]
+
+
+def test_a_later_page_is_held_to_the_pixel_limit(tool_context):
+    context = tool_context(files=fax((1, 5), (7000, 7000)))
+    assert look(context)[0] == [1]
+    rest = call_tool(context, "read_attached_document", file="fax.tif", start="2")
+    assert "too many pixels" in rest.text
+
+
+def test_a_fax_that_was_cut_off_keeps_its_whole_pages(tool_context):
+    context = tool_context(files=fax((1, 5), (2, 5), (3, 5)))
+    Path("fax.tif").write_bytes(Path("fax.tif").read_bytes()[:-110])
+    widths, result = look(context)
+    assert widths == [1, 2] and "the first 2 of 3" in result.text
+    assert "damaged" in call_tool(context, "read_attached_document", file="fax", start="3").text
+
+
+def test_a_picture_that_takes_minutes_to_decode_is_given_up(tool_context, monkeypatch):
+    jpeg = picture((4000, 4000), 0, mode="L", format="JPEG", progressive=True)
+    last_scan = jpeg[jpeg.rindex(b"\xff\xda") : -2]
+    Path("slow.jpg").write_bytes(jpeg[:-2] + last_scan * 20_000 + jpeg[-2:])
+    with closing(worker.Readers(max_seconds=0.5)) as readers:
+        monkeypatch.setattr(worker, "run", readers.run)
+        _, result = look(tool_context(files=LocalFiles([Path("slow.jpg")])))
+    assert "seconds to read" in result.text
 
 
 def test_an_unknown_format_is_seen_through_its_thumbnail(tool_context):
