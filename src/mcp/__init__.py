@@ -1,7 +1,7 @@
-"""The tools of remote MCP servers. The SDK is imported only to talk to one."""
+"""The tools of remote MCP servers. The SDK is imported only where one is set."""
 
 from src.mcp.catalogue import refresh
 from src.mcp.names import SEPARATOR
-from src.mcp.offer import check, tools
+from src.mcp.offer import check, tools, warm_up
 
-__all__ = ["SEPARATOR", "check", "refresh", "tools"]
+__all__ = ["SEPARATOR", "check", "refresh", "tools", "warm_up"]

@@ -41,6 +41,12 @@ def tools(context: ToolContext) -> list[Tool]:
     return [*offered, loader.loader(later)] if later else offered
 
 
+def warm_up(settings: Settings) -> None:
+    """Import the SDK ahead of the first call. Sends nothing."""
+    if settings.mcp_servers:
+        import src.mcp.client  # noqa: F401
+
+
 def check(settings: Settings, table: Table, name: str, deadline: Deadline) -> str:
     """For `doctor`: fetch and store a server's list, and describe it. Raises `ToolError`."""
     server = settings.mcp_servers[name]

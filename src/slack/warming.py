@@ -4,11 +4,13 @@ import contextlib
 from concurrent.futures import Future, wait
 from typing import Any
 
+from src import mcp
 from src.jobs.services import Services
 from src.providers.connection import connect
 from src.runtime.deadline import Deadline
 from src.runtime.tasks import spawn
 from src.slack.api.client import Slack
+from src.slack.api.directory import learn_workspace
 from src.store.activity import is_debugging
 from src.store.table import TableError
 from src.tools import search
@@ -23,11 +25,12 @@ def warm_up(services: Services, deadline: Deadline) -> None:
     slack = Slack(settings.slack_bot_token, deadline, settings.timings, patience=0)
     runner.warm_up(settings)
     calls: list[Future[Any]] = [
-        *(spawn(slack.auth_test) for _ in range(_SLACK_CONNECTIONS)),
+        *(spawn(learn_workspace, slack) for _ in range(_SLACK_CONNECTIONS)),
         spawn(connect, settings),
         spawn(services.concurrency),
     ]
     search.warm_up(settings)
+    mcp.warm_up(settings)
     with contextlib.suppress(TableError):
         is_debugging(services.table)
     wait(calls)

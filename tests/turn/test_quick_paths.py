@@ -25,6 +25,14 @@ def test_warming_connects_to_the_model_without_the_key(world, internet):
     assert ("lambda", "GetAccountSettings") in world.aws_calls
 
 
+def test_a_warmed_container_knows_its_workspace(world):
+    world.run({"warm": 0})
+    world.slack.calls.clear()
+    world.event(world.slack.app_home_opened("U03"))
+    world.settle()
+    assert [method for method, _ in world.slack.calls] == ["users.info", "views.publish"]
+
+
 def test_another_container_finds_the_askers_profile_until_they_are_forgotten(world):
     world.ask("Hello")
     directory.known.cache_clear()

@@ -89,6 +89,14 @@ def known(token: str | None) -> _Known:
     return _Known()
 
 
+def learn_workspace(slack: Slack) -> Installation:
+    """Ask who the bot is and where, and remember it. Clicks and commands do not say."""
+    found, kept = slack.auth_test(), known(slack.token)
+    kept.installation = Installation(found["user_id"], found["team_id"], found.get("enterprise_id"))
+    kept.address = found["url"]
+    return kept.installation
+
+
 class Directory:
     def __init__(self, slack: Slack, settings: Settings, job: Job) -> None:
         self._slack, self._settings, self._job = slack, settings, job
@@ -99,12 +107,7 @@ class Directory:
     @property
     def installation(self) -> Installation:
         installation = self._job.installation or self._known.installation
-        if installation is None:
-            found = self._slack.auth_test()
-            installation = Installation(
-                found["user_id"], found["team_id"], found.get("enterprise_id")
-            )
-        self._known.installation = installation
+        self._known.installation = installation = installation or learn_workspace(self._slack)
         return installation
 
     @property
@@ -112,7 +115,7 @@ class Directory:
         """The workspace's, for permalinks. Slack's own leads there too, by a redirect."""
         if not self._known.address:
             with contextlib.suppress(SlackError):
-                self._known.address = self._slack.auth_test()["url"]
+                learn_workspace(self._slack)
         return self._known.address or "https://slack.com/"
 
     def groups(self) -> dict[str, str]:
