@@ -9,6 +9,7 @@ from src.commands import words
 from src.commands.call import Call, CommandReply, Misuse
 from src.core.text import one_line
 from src.notices.times import moment_in_words
+from src.runtime.tasks import spawn
 from src.store import activity
 from src.store.spending import Spending, Spent, everyones, today
 
@@ -21,7 +22,7 @@ def usage(call: Call, page: str) -> CommandReply:
     settings, unlimited = call.settings, call.say("spent.unlimited")
     spending = Spending(call.table, settings, call.person.id)
     days = [today(settings) - timedelta(back) for back in range(DAYS)]
-    own = [spending.on(day) for day in days]
+    own = [read.result() for read in [spawn(spending.on, day) for day in days]]
     text = call.say(
         "spent",
         today=own[0],

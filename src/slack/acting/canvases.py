@@ -5,7 +5,8 @@ import contextlib
 from src.core.links import KnownLinks
 from src.core.people import Place
 from src.runtime import log
-from src.slack.api.client import Slack, SlackError, paged
+from src.runtime.tasks import spawn
+from src.slack.api.client import Json, Slack, SlackError, paged
 from src.slack.markdown import Pages
 from src.slack.markdown.mentions import disarm
 
@@ -16,6 +17,7 @@ def create(
     slack: Slack, place: Place, bot_user: str, title: str, markdown: str, links: KnownLinks
 ) -> str | None:
     """Its address. None on a free plan, without the scope, and whenever Slack will not do it."""
+    readers = spawn(_readers, slack, place, bot_user)
     # Nobody has approved it, so it gets an answer's guards: Slack fetches a canvas's pictures.
     pages = Pages(_PAGE_CHARS, links.__contains__, links.permalink)
     pages.feed(markdown)
@@ -23,9 +25,10 @@ def create(
     id = ""
     try:
         id = slack.canvases_create(title=disarm(title), document_content=content)["canvas_id"]
-        address = str(slack.files_info(file=id)["file"]["permalink"])
-        _share(slack, id, place, bot_user)
-        return address
+        details = spawn(slack.files_info, file=id)
+        for reader in readers.result():
+            slack.canvases_access_set(canvas_id=id, access_level="write", **reader)
+        return str(details.result()["file"]["permalink"])
     except SlackError as error:
         log.info("canvas.refused", code=error.code)
         if id:
@@ -34,15 +37,12 @@ def create(
         return None
 
 
-def _share(slack: Slack, id: str, place: Place, bot_user: str) -> None:
+def _readers(slack: Slack, place: Place, bot_user: str) -> list[Json]:
     """Slack takes one id a call, and that of a channel but not of a direct or group message."""
-    people = [place.user]
-    if not place.direct:
-        here = slack.conversations_info(channel=place.channel)["channel"]
-        if not (here.get("is_im") or here.get("is_mpim")):
-            slack.canvases_access_set(canvas_id=id, access_level="write", channel_ids=[here["id"]])
-            return
-        people = list(paged(slack.conversations_members, "members", channel=place.channel))
-    for person in people:
-        if person != bot_user:
-            slack.canvases_access_set(canvas_id=id, access_level="write", user_ids=[person])
+    if place.direct:
+        return [{"user_ids": [place.user]}]
+    here = slack.conversations_info(channel=place.channel)["channel"]
+    if not (here.get("is_im") or here.get("is_mpim")):
+        return [{"channel_ids": [here["id"]]}]
+    people = paged(slack.conversations_members, "members", channel=place.channel)
+    return [{"user_ids": [person]} for person in people if person != bot_user]

@@ -5,6 +5,7 @@ import time
 import zlib
 
 from src.core.people import Place
+from src.runtime.tasks import spawn
 from src.slack.api.client import SlackError, next_cursor, paged
 from src.slack.api.directory import MAX_LOOKUPS, Directory, TooManyPeople
 from src.slack.api.roster import RELIST_SECONDS
@@ -23,10 +24,11 @@ def vet(context: JobContext, place: Place) -> tuple[float, bool]:
         asker = directory.look_up([place.user])[place.user]
         is_member = asker.is_full_member(directory.installation) or asker.is_bot
         return directory.known_since([place.user]), is_member
+    asking = spawn(slack.conversations_members, channel=place.channel, limit=999)
     here = slack.conversations_info(channel=place.channel, include_num_members=True)["channel"]
     if any(here.get(flag) for flag in _SHARED):
         return now, False
-    first = slack.conversations_members(channel=place.channel, limit=999)
+    first = asking.result()
     ids, cursor = list(first["members"]), next_cursor(first)
     if len(ids) <= MAX_LOOKUPS and not cursor:
         return _verdict(directory, ids, now)
