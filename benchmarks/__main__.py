@@ -4,11 +4,12 @@ import os
 import platform
 import sys
 
-from benchmarks import charts, parts, text, turns, workspace
+from benchmarks import charts, features, parts, text, turns, workspace
 from tests.stack.internet import Internet
 
 SECTIONS = {
     "turns": turns.rows,
+    "features": features.rows,
     "workspace": workspace.rows,
     "tools": parts.tool_rows,
     "charts": charts.rows,

@@ -6,14 +6,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
+from benchmarks.attachments import KINDS, files_of, sheet
 from benchmarks.measure import median_ms, peak_mb, prose, real_processes
 from src.core.links import KnownLinks
 from src.runtime import log
 from tests.fixtures import call_tool, make_context
-from tests.scripts import uses
+from tests.scripts import in_hops, says, uses
 from tests.stack import samples
 from tests.stack.drawing import picture
 from tests.stack.fleet import ROOT
@@ -23,10 +25,6 @@ from tests.stack.models import COMPATIBLE_URL, Say
 from tests.web.sites import Sites
 
 RUNS = 3
-
-
-def sheet(count):
-    return samples.xlsx([["지점", "매출"], *([f"지점{n % 20}", n] for n in range(count))])
 
 
 def heavy_pdf(megabytes):
@@ -223,3 +221,22 @@ def terminal_rows(internet):
         ]:
             world.models.script = lambda prompt, text=text: Say(text)
             yield {"Run": name, "ms": median_ms([measure() for _ in range(RUNS)])}
+
+        def with_files(suffix, size):
+            files = files_of(suffix, size)
+            for name, data in files.items():
+                Path(home, name).write_bytes(data)
+            taken = run(localtest, "Go", *(f"--file={name}" for name in files))
+            assert "[Not read" not in world.models.prompts[-1].text
+            return taken
+
+        says(world)
+        for suffix, (unit, usual) in KINDS.items():
+            for size in (usual, 10 * usual):
+                taken = median_ms([with_files(suffix, size) for _ in range(RUNS)])
+                yield {"Run": f"`localtest.py`, .{suffix}, {unit}: {size:,}", "ms": taken}
+        for count in (1, 10):
+            calls = [("search_web", {"query": f"topic {n}"}) for n in range(count)]
+            in_hops(world, Say(calls=calls), Say("END"))
+            taken = median_ms([run(localtest, "Go") for _ in range(RUNS)])
+            yield {"Run": f"`localtest.py`, searches: {count}", "ms": taken}

@@ -23,6 +23,13 @@ def answers(world, text=ANSWER, per_token=PER_TOKEN, after=()):
     world.models.script = script
 
 
+def thread_with(world, count):
+    root = world.slack.add("C01", "U01", "The deploy failed.")
+    for n in range(count - 1):
+        world.slack.add("C01", f"U0{n % 4 + 1}", f"Remark {n}, on the *deploy* of <@U02>.", root)
+    return root
+
+
 # A scene returns the question and its floor: the seconds to the first word, less one hop and
 # half a Slack call, that any bot would need.
 def plain(world):
@@ -35,14 +42,21 @@ def direct(world):
     return world.compose("How do we release?", channel="D01"), 0
 
 
+def second_asker(world):
+    """Only the tick has used the containers, and one of them is answering somebody else."""
+    world.fleet.retire_idle()
+    world.tick()
+    answers(world)
+    asked = len(world.models.prompts)
+    world.send(world.compose("How do we deploy?", user="U02"))
+    world.until(lambda: world.models.prompts[asked:])
+    return plain(world)
+
+
 def thread_of(count):
     def scene(world):
         answers(world)
-        root = world.slack.add("C01", "U01", "The deploy failed.")
-        for n in range(count - 1):
-            world.slack.add(
-                "C01", f"U0{n % 4 + 1}", f"Remark {n}, on the *deploy* of <@U02>.", root
-            )
+        root = thread_with(world, count)
         pages = math.ceil(count / 1000)
         return world.compose("Summarise this.", thread=root), pages * SLACK
 
@@ -73,6 +87,7 @@ SCENES = {
     "Plain question": plain,
     "Plain question, cold": plain,
     "Direct message": direct,
+    "Second asker, after a tick": second_asker,
     "Thread of 30": thread_of(30),
     "Thread of 200": thread_of(200),
     "Thread of 2,000": thread_of(2000),
@@ -111,7 +126,8 @@ def sample(world, scene, cold):
 
 def rows(internet):
     for name, scene in SCENES.items():
-        with real_processes(internet) as world:
+        settings = {"WARM_CONTAINERS": ""} if scene is second_asker else {}  # the default
+        with real_processes(internet, **settings) as world:
             slow_down(world)
             cold, runs = "cold" in name, 2 if "100 KB" in name else RUNS
             taken = [sample(world, scene, cold) for _ in range(runs + 1)][1:]
