@@ -129,8 +129,9 @@ class Posts:
             self._insist(contents, patience)
 
     def _is_shown(self, contents: Sequence[Content], patience: float) -> bool:
+        """The answer is there by now, so this can wait while others spend the budget again."""
         self._must_look = True
-        self._look_if_possible(self._slack.with_patience(patience))
+        self._look_if_possible(self._slack.with_patience(3 * patience))
         return not self._surplus and [each.content for each in self.shown] == list(contents)
 
     def _insist(self, contents: Sequence[Content], patience: float) -> None:

@@ -40,6 +40,7 @@ _CALLS = {
     "drawing": ("generate_image", "prompt"),
     "approval": ("wiki__create_page", "title"),
 }
+_FAILS_CLOSED = re.compile("storage is unavailable|Slack's rate limit")
 _ERRAND = [
     ("schedule_task", "prompt", {"in_minutes": 600}),
     ("generate_image", "prompt", {}),
@@ -121,8 +122,9 @@ class Story:
         asked = self.asked[-1 if self.kind in acting.CARDS else index]
         asked.seen = prompt.text
         self.results += prompt.fresh_results
-        if self.kind == "approval" and "storage is unavailable" in str(prompt.fresh_results):
-            asked.words = 40  # the call fails closed without the table, and the model says so
+        if self.kind == "approval" and len(self.asked) == 1:
+            # Then the call is refused, and the model says so. Each attempt is judged anew.
+            asked.words = 40 if _FAILS_CLOSED.search(str(prompt.fresh_results)) else 0
         if talking.THANKS in prompt.last_user:
             return Say("Any time.", calls=[("stay_silent", {})], per_token=0.05)
         if self.kind in _CALLS and not prompt.fresh_results:
