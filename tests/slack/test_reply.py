@@ -193,6 +193,11 @@ class TestNativeStreaming:
         assert_whole(world, turn, 50)
         assert len(turn.replies) == 1
 
+    def test_a_stream_that_began_unseen_is_closed_although_slack_falters(self, world):
+        world.slack.fail("chat.startStream", "lost")
+        world.slack.fail("chat.stopStream", "cut", times=5)
+        assert_whole(world, world.ask("Hello"), 50)
+
     def test_an_expired_stream_falls_back_to_edits(self, world):
         turn = world.send(world.compose("Hello"))
         world.until(lambda: turn.replies)

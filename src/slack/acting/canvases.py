@@ -25,7 +25,8 @@ def create(
     id = ""
     try:
         id = slack.canvases_create(title=disarm(title), document_content=content)["canvas_id"]
-        details = spawn(slack.files_info, file=id)
+        patient = slack.with_patience(2 * slack.timings.slack_timeout, quick=True)
+        details = spawn(patient.files_info, file=id)  # or one hung call would cost the canvas
         for reader in readers.result():
             slack.canvases_access_set(canvas_id=id, access_level="write", **reader)
         return str(details.result()["file"]["permalink"])

@@ -20,7 +20,6 @@ _ONCE_ONLY = {
     "chat.postMessage",
     "chat.startStream",
     "chat.appendStream",
-    "chat.stopStream",
 }
 _SERVER_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 
@@ -89,7 +88,7 @@ class Slack(WebClient):
                 log.info("slack.refused", method=api_method, code=error.code)
                 error.after_doubt, doubted = doubted, doubted or error.in_doubt
                 wait, pause = error.retry_after or pause, min(pause * 3, 5)
-                unsafe = error.in_doubt and api_method in _ONCE_ONLY
+                unsafe = error.in_doubt and _is_once_only(api_method, request.get("json") or {})
                 left = self.deadline.remaining(give_up_at - time.monotonic())
                 if unsafe or not error.retryable or wait >= left:
                     raise
@@ -142,6 +141,12 @@ def unless_refused() -> Iterator[None]:
     except SlackError as error:
         if error.retryable:
             raise
+
+
+def _is_once_only(method: str, body: Json) -> bool:
+    if method == "chat.stopStream":  # one that only closes the stream is safe to repeat
+        return "markdown_text" in body or "blocks" in body
+    return method in _ONCE_ONLY
 
 
 def next_cursor(page: SlackResponse) -> str:

@@ -56,6 +56,8 @@ def verdicts(story, slack, executions=0):
     if story.kind in talking.ODDS:
         owed = talking.owed(story, slack, causes)
         stems = [each.stem for each in story.asked if each not in owed]
+        if story.kind == "edit" and "table trouble" in causes and _has_both(story, texts):
+            return [TWICE]
         wrong, story.asked = list(talking.faults_in(story, slack, stems)), owed
         _require(not wrong, "; ".join(wrong))
     replies = {asked: [m for m in texts if _turn_of(m) == asked.key] for asked in story.asked}
@@ -96,6 +98,8 @@ def _ending(story, asked, replies, causes):
     notices = [key for key in _CAUSES for _ in range(shown.count(CATALOGUE[key][0]))]
     named = [m for m in replies if any(title in m.shown for title in acting.CARDS.values())]
     cards = [m for m in named if not re.match(r"\d+ steps?\n", m.shown)]  # not a finished checklist
+    if asked.was_answered and not (whole or cards) and "table trouble" in causes:
+        whole = list(range(40))  # of two attempts, the one without a table had to refuse the call
     if not replies and "question deleted" in causes:
         return "nothing, since the question was deleted"
     _require(replies, "it got no reply")
@@ -109,6 +113,12 @@ def _ending(story, asked, replies, causes):
         return f"notice: {notices[0]}"
     _require(words == whole and (words or cards), "the answer is not whole")
     return "whole answer" if words else "approval card"
+
+
+def _has_both(story, texts):
+    """The whole answer to each wording, once."""
+    shown = _shown(texts)
+    return all(numbers(shown, each.stem) == list(range(each.words)) for each in story.asked)
 
 
 def _last_asked(story, asked, shown):

@@ -57,6 +57,7 @@ class Asked:
     words: int  # none: it pauses at an approval card
     message: object = None  # the question in Slack
     seen: str = ""  # the latest prompt
+    was_answered: bool = False  # by the model, in any attempt
     # Which version of the mailbox first held it, and first had it running.
     arrived: float = float("inf")
     began: float = float("inf")
@@ -138,6 +139,7 @@ class Story:
             tool, argument, more = _ERRAND[len(prompt.fresh_results)]
             worded = {argument: f"{self.mark}, worded for the {self.hops}th time"}
             return Say(calls=[(tool, worded | more)], first_token=0.1)
+        asked.was_answered = True
         words = re.findall(r"\s*\S+", counted(asked.words or 40, asked.stem))
         size = len(words) // 10
         how = {
