@@ -250,6 +250,7 @@ def test_tokens_are_refused_from_the_limit_on(table):
 def test_zero_lifts_the_limits(table):
     spending = Spending(table, Settings(daily_token_limit=0, daily_image_limit=0), "U01")
     spending.add_tokens(10**10)
+    assert spending.load() == 10**10  # waits for the addition
     spending.check_tokens()
     spending.take_image()
     assert everyones(table, TODAY) == {"U01": Spent(10**10, 1)}
@@ -272,6 +273,7 @@ def test_forgetting_keeps_today(table):
     spending, yesterday = Spending(table, SETTINGS, "U01"), TODAY - timedelta(1)
     table.tally(f"usage#{yesterday}#U01", FOREVER, add={"tokens": 7})
     spending.add_tokens(5)
+    assert spending.load() == 5
     assert spending.on(yesterday) == Spent(7)
     spending.forget_past_days()
     assert (spending.on(yesterday), spending.on(TODAY)) == (Spent(), Spent(5))
@@ -343,5 +345,7 @@ def test_a_write_whose_reply_was_lost_still_wins(service):
 
 def test_an_increment_whose_reply_was_lost_counts_once(service):
     service.lost_replies = 1
-    Spending(remote(), SETTINGS, "U01").add_tokens(10)
+    spending = Spending(remote(), SETTINGS, "U01")
+    spending.add_tokens(10)
+    assert spending.load() == 10
     assert Spending(remote(), SETTINGS, "U01").on(TODAY) == Spent(10)
